@@ -24,6 +24,12 @@ pub(crate) struct Job<'a> {
     pub(crate) quarantine: Option<&'a Quarantine<'a>>,
 }
 
+impl Job<'_> {
+    pub(super) fn is_isolated(&self) -> bool {
+        self.node.isolate && self.kind != JobKind::Setup
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum JobKind {
     /// Its test results are read.

@@ -8,6 +8,7 @@ mod caveat;
 mod heads_build;
 mod in_copy;
 mod job;
+mod launch;
 mod log;
 mod overlays;
 mod past;
@@ -22,26 +23,22 @@ mod toolchains;
 mod tripwire;
 mod variant;
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError, RwLock};
-use std::time::{Duration, Instant};
-
-use jiff::Timestamp;
+use std::time::Instant;
 
 use crate::change::Change;
 use crate::error::Result;
 use crate::plan::Plan;
-use crate::process::{Enclosure, Isolation, Overlay, Runner, Secrets, Spec};
-use crate::results::Reader;
-use crate::store::{OutputLog, RunLogs, Store};
-use crate::syntax::shell;
+use crate::process::{Isolation, Runner, Secrets};
+use crate::store::{RunLogs, Store};
 use crate::workspace::{Scan, TempFolder, TreePath, Workspace};
 use bench::Bench;
 pub(crate) use bytecode::{Bytecode, PREFIX_VARIABLE as BYTECODE_VARIABLE};
 pub(crate) use caveat::{ALLOW_PROGRAMS, Caveat, LOAD_FROM_THE_COPY};
 pub(crate) use in_copy::Berth;
 pub(crate) use job::{Job, JobKind, Trial};
+use launch::Venue;
 pub(crate) use log::Log;
 pub(crate) use past::PastCheckout;
 pub(crate) use quarantine::{PrivateCaches, Quarantine};
@@ -81,13 +78,6 @@ pub(crate) struct Lab<'a> {
     idle_benches: Mutex<Vec<Bench>>,
     /// Whether the kernel allows overlays, once that has been tried.
     can_mount: OnceLock<bool>,
-}
-
-/// Where a job runs.
-#[derive(Clone, Copy)]
-enum Venue<'a> {
-    Root,
-    Copy { scratch: &'a Scratch, overlays: &'a [Overlay] },
 }
 
 impl<'a> Lab<'a> {
@@ -148,108 +138,5 @@ impl<'a> Lab<'a> {
             .is_ok_and(|it| it.flags().contains(nix::sys::statvfs::FsFlags::ST_NOEXEC));
         #[cfg(not(target_os = "linux"))]
         false
-    }
-
-    fn run(&self, job: Job<'_>, place: Venue<'_>, runner: &mut Runner) -> Result<Trial> {
-        let node = job.node;
-        let (root, overlays) = match place {
-            Venue::Root => (self.setup.workspace.root(), &[][..]),
-            Venue::Copy { scratch, overlays } => (scratch.root(), overlays),
-        };
-        let cwd: PathBuf = match job.kind {
-            JobKind::Setup => root.to_owned(),
-            JobKind::Tests | JobKind::Plain => root.join(node.cwd.as_str()).components().collect(),
-        };
-        // A folder of its own, so that no earlier report can be taken for this one.
-        let own_folder = (job.kind == JobKind::Tests).then(TempFolder::new).transpose()?;
-        let report = own_folder.as_ref().unwrap_or(&self.temp).path().join("report.xml");
-
-        let mut env = node.env.environment();
-        let is_isolated = node.isolate && job.kind != JobKind::Setup;
-        match (place, &self.bytecode) {
-            (Venue::Copy { scratch, .. }, _) => {
-                scratch::redirect(&mut env, &scratch.original, &scratch.top_level);
-                toolchains::keep_builds_apart(
-                    &mut env,
-                    &scratch.top_level,
-                    &root.join(node.cwd.as_str()),
-                );
-                // Bytecode stays beside its source, where the bench removes what is out of date.
-                env.set(BYTECODE_VARIABLE, "");
-                if let Some(quarantine) = job.quarantine {
-                    quarantine.apply(&mut env, scratch)?;
-                }
-            }
-            (Venue::Root, _) if node.env.set.contains_key(BYTECODE_VARIABLE) => {}
-            // An isolated command cannot see the store.
-            (Venue::Root, Bytecode::Kept(_)) if is_isolated => {
-                Bytecode::Fresh.apply(&mut env, self.temp.path())
-            }
-            (Venue::Root, bytecode) => bytecode.apply(&mut env, self.temp.path()),
-        }
-        let top_level = match place {
-            Venue::Root => self.setup.workspace.top_level(),
-            Venue::Copy { scratch, .. } => &scratch.top_level,
-        };
-        let covers = match self.setup.workspace.original() {
-            Some(original) => past::keep_from(original, top_level, &cwd, overlays, &mut env)?,
-            None => None,
-        };
-        let overlays = covers.as_ref().map_or(overlays, |covers| &covers.mounts);
-        job.test_files.iter().for_each(|files| env.set("PROOFGATE_TESTS", files));
-        env.set("PWD", &cwd);
-        env.set("PROOFGATE_REPORT", &report);
-
-        let time_left =
-            self.setup.deadline.map(|end| end.saturating_duration_since(Instant::now()));
-        let limits = time_left.into_iter().chain(job.quarantine.map(Quarantine::time_limit));
-        let spec = Spec {
-            argv: node.shell.argv(job.command).map(OsString::from).collect(),
-            cwd,
-            env,
-            stdin: None,
-            split_streams: false,
-            timeout: limits.fold(node.timeout.0, Duration::min),
-            output_limit: node.output_limit,
-        };
-        let enclosure = Enclosure { overlays, isolation: is_isolated.then_some(&self.isolation) };
-        let log_path = match (place, job.quarantine) {
-            (Venue::Copy { scratch, .. }, Some(quarantine)) if !quarantine.keeps_log => {
-                scratch.folder.path().join(format!("{}.log", job.name))
-            }
-            _ => self.logs.next(node.id.as_str(), job.name),
-        };
-        self.observe(job, &spec, [&report, &log_path], enclosure, runner)
-    }
-
-    fn observe(
-        &self,
-        job: Job<'_>,
-        spec: &Spec,
-        [report, log_path]: [&Path; 2],
-        enclosure: Enclosure<'_>,
-        runner: &mut Runner,
-    ) -> Result<Trial> {
-        let mut log = OutputLog::create(log_path, &self.secrets)?;
-        let mut reader = (job.kind == JobKind::Tests).then(|| {
-            let steps = shell::analyze(job.command).steps;
-            Reader::new(&spec.cwd).of_commands(steps.iter().filter_map(shell::Step::test_command))
-        });
-        let started_at = Timestamp::now();
-        let mut sink = |_, bytes: &[u8]| {
-            log.write(bytes);
-            reader.iter_mut().for_each(|reader| reader.feed(bytes));
-        };
-        let finished = enclosure.run(spec, runner, &mut sink)?;
-        Ok(Trial {
-            command: self.secrets.mask(job.command),
-            results: reader.map(|reader| reader.finish(Some(report), finished.ending.is_success())),
-            ending: finished.ending,
-            output: log.finish()?,
-            log: Log::open(log_path),
-            started_at,
-            duration: finished.duration,
-            swept: finished.swept,
-        })
     }
 }

@@ -117,7 +117,7 @@ pub(super) fn keep_from(
     let mut overlays = overlays.map_err(Error::io("cover", &original.top_level))?;
     overlays.iter_mut().for_each(|overlays| overlays.mounts.extend(usual.first().cloned()));
     scratch::redirect(env, &original.top_level, top_level);
-    toolchains::keep_builds_apart(env, top_level, cwd);
+    toolchains::keep_builds_apart(env, &original.top_level, top_level, cwd);
     // Bytecode stays beside its source, and goes with each move.
     env.set(BYTECODE_VARIABLE, "");
     Ok(overlays)

@@ -94,8 +94,13 @@ pub(super) fn python_environments(env: &Environment) -> Vec<PathBuf> {
     environments
 }
 
-/// Moves into the copy at `top_level` what tools would share between it and the root. `cwd` is the node's.
-pub(super) fn keep_builds_apart(env: &mut Environment, top_level: &Path, cwd: &Path) {
+/// Moves into the copy at `top_level` what tools would share between it and `original`. `cwd` is the node's.
+pub(super) fn keep_builds_apart(
+    env: &mut Environment,
+    original: &Path,
+    top_level: &Path,
+    cwd: &Path,
+) {
     // With one build folder for two source trees, cargo runs the other tree's binaries. This setting
     // outranks every other way to name that folder, and its value is cargo's default.
     env.set("CARGO_BUILD_BUILD_DIR", "{workspace-root}/target");
@@ -103,7 +108,13 @@ pub(super) fn keep_builds_apart(env: &mut Environment, top_level: &Path, cwd: &P
     if cargo_target(env, cwd).is_some_and(|target| !target.starts_with(top_level)) {
         env.set("CARGO_TARGET_DIR", cwd.join("target"));
     }
-    if env.get("UV_PROJECT_ENVIRONMENT").is_some_and(|it| !cwd.join(it).starts_with(top_level)) {
+    let original_cwd = original.join(cwd.strip_prefix(top_level).unwrap_or(cwd));
+    let uv_environment = Path::new(env.get("UV_PROJECT_ENVIRONMENT").unwrap_or(".venv".as_ref()));
+    if original_cwd.join("uv.lock").exists() && !cwd.join("uv.lock").exists() {
+        // uv cannot make an environment for files from before the lock file, so they borrow one.
+        env.set("UV_PROJECT_ENVIRONMENT", original_cwd.join(uv_environment));
+        env.set("UV_NO_SYNC", "1");
+    } else if !cwd.join(uv_environment).starts_with(top_level) {
         env.set("UV_PROJECT_ENVIRONMENT", cwd.join(".venv"));
     }
 }

@@ -26,6 +26,14 @@ static DECLARATIONS: LazyLock<Protect> = LazyLock::new(|| {
     Protect::try_from(places.map(str::to_owned).to_vec()).expect("the patterns are fixed")
 });
 
+/// Folders whose dependencies the tests do not need.
+const ASIDE: [&str; 7] = ["doc", "docs", "example", "examples", "bench", "benchmark", "benchmarks"];
+
+fn declares_dependencies(path: &TreePath) -> bool {
+    let is_aside = path.as_path().iter().any(|name| ASIDE.iter().any(|aside| name == *aside));
+    !is_aside && DECLARATIONS.files.matches(path)
+}
+
 /// The files in which `commit` names other dependencies than the working files do.
 pub(super) fn differing(
     workspace: &Workspace,
@@ -34,9 +42,7 @@ pub(super) fn differing(
     commit: &Commit,
 ) -> Result<Vec<TreePath>> {
     let mut differing = Vec::new();
-    for change in
-        workspace.changes_among(&scan.tree, commit, |path| DECLARATIONS.files.matches(path))?
-    {
+    for change in workspace.changes_among(&scan.tree, commit, declares_dependencies)? {
         let path = change.path;
         let Some(then) = git.show(commit, &path).ok().flatten() else { continue };
         let now = read::bytes(&workspace.root().join(&path), crate::plan::MAX_BYTES);

@@ -106,6 +106,27 @@ fn says_when_the_dependencies_do_not_fit() {
 }
 
 #[test]
+fn the_dependencies_of_docs_excuse_no_failure() {
+    let repo = with_history(NODE);
+    commit(repo.write("docs/requirements.txt", "1").edit("calc.sh", "+", "*"), "break");
+    commit(repo.write("README", "words"), "leave it broken");
+    repo.write("docs/requirements.txt", "2");
+    assert_eq!(each(&repo.json(["replay", "-n", "1"]).exits(0).value(), "outcome"), ["failed"]);
+}
+
+#[test]
+fn a_commit_from_before_uv_borrows_the_working_environment() {
+    let repo = Repo::copy_of("calc");
+    let test = r#"test_uses() { [ -f uv.lock ] || [ "$UV_NO_SYNC" -a -f "$UV_PROJECT_ENVIRONMENT/tool" ]; }"#;
+    repo.write(".gitignore", ".venv\n").write(".venv/tool", "");
+    commit(repo.write("tests/uses.sh", test), "use");
+    commit(repo.write("uv.lock", ""), "lock");
+    repo.write("proofgate.toml", NODE);
+    let report = repo.json(["replay"]).exits(0).value();
+    assert_eq!(each(&report, "outcome"), ["passed", "passed"], "{report:#}");
+}
+
+#[test]
 fn each_copy_gets_the_dependencies_of_its_manifest() {
     let install = "cp requirements.txt vendor/installed";
     let repo =

@@ -1,0 +1,139 @@
+//! Turns a job into one bounded process, and records what that did.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+
+use super::{
+    BYTECODE_VARIABLE, Bytecode, Job, JobKind, Lab, Log, Quarantine, Scratch, Trial, past, scratch,
+    toolchains,
+};
+use crate::error::Result;
+use crate::process::{Enclosure, Environment, Overlay, Runner, Spec};
+use crate::results::Reader;
+use crate::store::OutputLog;
+use crate::syntax::shell;
+use crate::workspace::TempFolder;
+
+/// Where a job runs.
+#[derive(Clone, Copy)]
+pub(super) enum Venue<'a> {
+    Root,
+    Copy { scratch: &'a Scratch, overlays: &'a [Overlay] },
+}
+
+impl Lab<'_> {
+    pub(super) fn run(&self, job: Job<'_>, venue: Venue<'_>, runner: &mut Runner) -> Result<Trial> {
+        let (node, workspace) = (job.node, self.setup.workspace);
+        let (root, top_level, overlays, mut env) = match venue {
+            Venue::Root => {
+                (workspace.root(), workspace.top_level(), &[][..], self.root_variables(job))
+            }
+            Venue::Copy { scratch, overlays } => {
+                (scratch.root(), &*scratch.top_level, overlays, copy_variables(job, scratch)?)
+            }
+        };
+        let cwd: PathBuf = match job.kind {
+            JobKind::Setup => root.to_owned(),
+            JobKind::Tests | JobKind::Plain => root.join(node.cwd.as_str()).components().collect(),
+        };
+        let covers = match workspace.original() {
+            Some(original) => past::keep_from(original, top_level, &cwd, overlays, &mut env)?,
+            None => None,
+        };
+        let enclosure = Enclosure {
+            overlays: covers.as_ref().map_or(overlays, |covers| &covers.mounts),
+            isolation: job.is_isolated().then_some(&self.isolation),
+        };
+
+        // A folder of its own, so that no earlier report can be taken for this one.
+        let own_folder = (job.kind == JobKind::Tests).then(TempFolder::new).transpose()?;
+        let report = own_folder.as_ref().unwrap_or(&self.temp).path().join("report.xml");
+        job.test_files.iter().for_each(|files| env.set("PROOFGATE_TESTS", files));
+        env.set("PWD", &cwd);
+        env.set("PROOFGATE_REPORT", &report);
+        let spec = Spec {
+            argv: node.shell.argv(job.command).map(OsString::from).collect(),
+            cwd,
+            env,
+            stdin: None,
+            split_streams: false,
+            timeout: self.time_limit(job),
+            output_limit: node.output_limit,
+        };
+        self.observe(job, &spec, [&report, &self.log_path(job, venue)], enclosure, runner)
+    }
+
+    fn root_variables(&self, job: Job<'_>) -> Environment {
+        let mut env = job.node.env.environment();
+        let bytecode = match &self.bytecode {
+            _ if job.node.env.set.contains_key(BYTECODE_VARIABLE) => return env,
+            // An isolated command cannot see the store.
+            Bytecode::Kept(_) if job.is_isolated() => &Bytecode::Fresh,
+            chosen => chosen,
+        };
+        bytecode.apply(&mut env, self.temp.path());
+        env
+    }
+
+    fn time_limit(&self, job: Job<'_>) -> Duration {
+        let left = self.setup.deadline.map(|end| end.saturating_duration_since(Instant::now()));
+        let limits = left.into_iter().chain(job.quarantine.map(Quarantine::time_limit));
+        limits.fold(job.node.timeout.0, Duration::min)
+    }
+
+    fn log_path(&self, job: Job<'_>, venue: Venue<'_>) -> PathBuf {
+        match (venue, job.quarantine) {
+            (Venue::Copy { scratch, .. }, Some(quarantine)) if !quarantine.keeps_log => {
+                scratch.folder.path().join(format!("{}.log", job.name))
+            }
+            _ => self.logs.next(job.node.id.as_str(), job.name),
+        }
+    }
+
+    fn observe(
+        &self,
+        job: Job<'_>,
+        spec: &Spec,
+        [report, log_path]: [&Path; 2],
+        enclosure: Enclosure<'_>,
+        runner: &mut Runner,
+    ) -> Result<Trial> {
+        let mut log = OutputLog::create(log_path, &self.secrets)?;
+        let mut reader = (job.kind == JobKind::Tests).then(|| {
+            let steps = shell::analyze(job.command).steps;
+            Reader::new(&spec.cwd).of_commands(steps.iter().filter_map(shell::Step::test_command))
+        });
+        let started_at = Timestamp::now();
+        let mut sink = |_, bytes: &[u8]| {
+            log.write(bytes);
+            reader.iter_mut().for_each(|reader| reader.feed(bytes));
+        };
+        let finished = enclosure.run(spec, runner, &mut sink)?;
+        Ok(Trial {
+            command: self.secrets.mask(job.command),
+            results: reader.map(|reader| reader.finish(Some(report), finished.ending.is_success())),
+            ending: finished.ending,
+            output: log.finish()?,
+            log: Log::open(log_path),
+            started_at,
+            duration: finished.duration,
+            swept: finished.swept,
+        })
+    }
+}
+
+fn copy_variables(job: Job<'_>, copy: &Scratch) -> Result<Environment> {
+    let mut env = job.node.env.environment();
+    scratch::redirect(&mut env, &copy.original, &copy.top_level);
+    let folder = copy.root().join(job.node.cwd.as_str());
+    toolchains::keep_builds_apart(&mut env, &copy.original, &copy.top_level, &folder);
+    // Bytecode stays beside its source, where the bench removes what is out of date.
+    env.set(BYTECODE_VARIABLE, "");
+    if let Some(quarantine) = job.quarantine {
+        quarantine.apply(&mut env, copy)?;
+    }
+    Ok(env)
+}
