@@ -24,6 +24,8 @@ const DEPTH_LIMIT: usize = 32;
 const EARLY_POINT_LIMIT: usize = 1 << 16;
 /// The text of doubtful points that is kept.
 const DOUBTFUL_LIMIT: usize = 4 << 20;
+/// The name that points without a description share, so that one of them leaves a suite comparable.
+const UNDESCRIBED: &str = "(no description)";
 
 #[derive(Default)]
 pub(super) struct Tap {
@@ -179,6 +181,9 @@ impl Parser for Tap {
             suite.ended = self.top.points == plan;
             self.top.close(suite);
         }
+        if suite.tests.iter().all(|test| test.id.name() == UNDESCRIBED) {
+            suite.tests.clear();
+        }
     }
 }
 
@@ -305,6 +310,9 @@ impl Tap {
         let may_be_file = suite.runner == TestRunner::NodeTest || point.status.is_failure();
         if point.indent == 0 && may_be_file && is_script(&point.name) {
             add_node_entry(suite, &point.name, point.status);
+        } else if point.name.is_empty() && !point.status.is_failure() {
+            // A failure stays unnamed, or one on the base would excuse any other.
+            suite.add(suite.id("", UNDESCRIBED), point.status);
         } else {
             add_unless_hook(suite, &point.file, &point.name, point.status);
         }

@@ -22,6 +22,12 @@ fn tap_from_any_producer() {
 }
 
 #[test]
+fn a_point_without_a_description_is_named_only_if_it_did_not_fail() {
+    assert_eq!(tap("1..2\nok 1\nok 2 b\n"), "Pass 2 0 0: +(no description) | +b");
+    assert_eq!(tap("1..2\nnot ok 1\nok 2 b\n"), "Fail 1 1 0 unnamed unnamed-failures: +b");
+}
+
+#[test]
 fn each_number_reports_once_in_any_order() {
     assert_eq!(tap("1..3\nok 3 c\nok 1 a\nok 2 b\n"), "Pass 3 0 0: +c | +a | +b");
     for text in [
