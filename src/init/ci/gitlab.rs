@@ -116,7 +116,7 @@ proofgate-build:
         submodules =
             if site.has_submodules() { "    GIT_SUBMODULE_STRATEGY: recursive\n" } else { "" },
         install = block(&source::script(options.source.as_ref()), 6),
-        start = start(),
+        start = start(suites.first().and_then(tools::completes_image)),
         script = block(&script.join("\n"), 6),
     )
 }
@@ -161,10 +161,10 @@ fn stage(pipeline: &str) -> Option<&str> {
 }
 
 /// Artifacts arrive in the project's folder, where they would be part of the tree.
-fn start() -> String {
+fn start(first: Option<&str>) -> String {
     let take_tool = "mkdir -p /tmp/proofgate/bin\nmv proofgate-tool /tmp/proofgate/bin/proofgate\n\
                      export PATH=\"/tmp/proofgate/bin:$PATH\"";
-    block(take_tool, 6) + &block(FETCH_TARGET, 6)
+    first.into_iter().chain([take_tool, FETCH_TARGET]).map(|script| block(script, 6)).collect()
 }
 
 fn verify(site: &Site, image: &str) -> String {
@@ -179,7 +179,7 @@ proofgate:
 {}      mv proofgate-out /tmp/proofgate/out
       {} verify-receipt /tmp/proofgate/out/*.json
 ",
-        start(),
+        start(None),
         site.proofgate(),
     )
 }

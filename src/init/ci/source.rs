@@ -8,7 +8,8 @@ curl -fsSL --retry 3 -o "$prefix/archive" "${PROOFGATE_SOURCE%#*}"
 echo "${PROOFGATE_SOURCE##*[#=]}  $prefix/archive" | sha256sum -c - || exit 1
 tar -xzf "$prefix/archive" -C "$prefix/bin" --strip-components 1"#;
 
-/// Builds proofgate from `$PROOFGATE_SOURCE` into `$prefix/bin`.
+/// Builds proofgate from `$PROOFGATE_SOURCE` into `$prefix/bin`. The binary is static, as GitLab runs it in
+/// the suite's image, which may have another C library.
 const BUILD: &str = r#"case "${PROOFGATE_SOURCE:-}" in
   "") echo "Set PROOFGATE_SOURCE to ARCHIVE_URL#SHA256, GIT_URL#COMMIT or proofgate's path." >&2; exit 1 ;;
   *://*#*) set -- --git "${PROOFGATE_SOURCE%#*}" --rev "${PROOFGATE_SOURCE##*#}" ;;
@@ -16,7 +17,7 @@ const BUILD: &str = r#"case "${PROOFGATE_SOURCE:-}" in
   *) set -- --path "$PROOFGATE_SOURCE" ;;
 esac
 rustup toolchain install stable --profile minimal --no-self-update
-cargo +stable install --locked --root "$prefix" "$@" proofgate"#;
+RUSTFLAGS="-C target-feature=+crt-static" cargo +stable install --locked --target host-tuple --root "$prefix" "$@" proofgate"#;
 
 /// A release archive, a git URL or a path, in characters that no vendor's YAML expands.
 #[derive(Debug, Clone)]

@@ -6,7 +6,6 @@ use std::path::Path;
 use super::{Site, quoted};
 use crate::init::stack::{DetectedSuite, Stack};
 
-/// proofgate is built on the oldest system of the images, so that it runs on all of them.
 pub(super) const RUST_IMAGE: &str = "rust:bookworm";
 /// It has git, curl and a C compiler.
 pub(super) const PLAIN_IMAGE: &str = "buildpack-deps:bookworm";
@@ -104,6 +103,13 @@ pub(super) fn github_steps(site: &Site, suites: &[DetectedSuite]) -> String {
         Some(format!("- uses: {action}\n  with:\n{inputs}"))
     };
     first_of_each.into_iter().filter_map(step).collect()
+}
+
+/// What a job must run first in the image for `suite`. Bun's and Deno's are a bare Debian.
+pub(super) fn completes_image(suite: &DetectedSuite) -> Option<&'static str> {
+    matches!(suite.stack, Stack::Bun | Stack::Deno).then_some(
+        "command -v git || { apt-get update && apt-get install -y ca-certificates curl git; }",
+    )
 }
 
 /// The container image for `suite`. Only a plain number can be a tag.

@@ -109,7 +109,7 @@ fn the_last_job_needs_a_receipt_from_every_shard() {
 fn the_job_builds_proofgate_from_the_named_source() {
     let repo = go_repo();
     repo.run(["init", "--ci", "github"]).exits(0);
-    repo.script("../bin/rustup", "").script("../bin/cargo", r#"echo "$@""#);
+    repo.script("../bin/rustup", "").script("../bin/cargo", r#"echo "$RUSTFLAGS" "$@""#);
     let path = format!("{}:/usr/bin:/bin", repo.path("../bin").display());
     let build = |source| {
         let variables = [("PATH", &*path), ("RUNNER_TEMP", "/r"), ("PROOFGATE_SOURCE", source)];
@@ -119,7 +119,10 @@ fn the_job_builds_proofgate_from_the_named_source() {
     build("https://example.com/p.git#abc")
         .exits(0)
         .says("--git https://example.com/p.git --rev abc");
-    build("tools/proofgate").exits(0).says("--root /r/proofgate --path tools/proofgate");
+    build("tools/proofgate")
+        .exits(0)
+        .says("+crt-static +stable install --locked --target host-tuple")
+        .says("--root /r/proofgate --path tools/proofgate");
 }
 
 #[test]
@@ -211,6 +214,18 @@ fn the_jobs_follow_the_project() {
     ] {
         assert!(jobs.contains(line), "no {line:?} in\n{jobs}");
     }
+}
+
+#[test]
+fn an_image_without_git_gets_it_before_the_target_is_fetched() {
+    let job_of = |files: &[(&str, &str)]| {
+        let repo = repo_with(files);
+        repo.run(["init", "--ci", "gitlab"]).exits(0);
+        scripts(&repo.read(GITLAB), "git fetch").concat()
+    };
+    let deno = job_of(&[("deno.json", "{}"), ("a_test.ts", "")]);
+    assert!(deno.starts_with("command -v git || { apt-get update"), "{deno}");
+    assert!(!job_of(&[("go.mod", "")]).contains("apt-get"));
 }
 
 #[test]
