@@ -29,6 +29,10 @@ fn each_tool_gives_pytest_the_arguments_that_choose_tests() {
             "[testenv]\ncommands =\n  pytest --cov tests -x \\\n   --doctest-modules {posargs:tests}\n",
         ),
         (
+            "tox.ini",
+            "[testenv]\ncommands = {env:RUNNER:pytest} --doctest-modules tests {posargs}\n",
+        ),
+        (
             "tox.toml",
             "env_run_base.commands = [['pytest', '--doctest-modules', { default = ['tests'] }]]",
         ),
@@ -55,6 +59,22 @@ fn the_group_that_is_named_for_tests_is_installed() {
     let repo = repo_with(&[("pyproject.toml", groups), PYTHON_TEST]);
     repo.run(["init", "--ci", "github"]).exits(0);
     assert!(repo.read(".github/workflows/proofgate.yml").contains("--group tests"));
+}
+
+#[test]
+fn a_copy_reinstalls_with_the_tool_that_made_the_environment() {
+    for (settings, install) in [
+        ("home = /usr\n", ".venv/bin/python3 -m pip install -e . pytest"),
+        ("home = /usr\nuv = 0.9.0\n", "uv pip install -e . pytest --python .venv"),
+    ] {
+        let written = plan(&[
+            ("setup.py", ""),
+            (".gitignore", ".venv"),
+            (".venv/pyvenv.cfg", settings),
+            PYTHON_TEST,
+        ]);
+        assert!(written.contains(install), "{written}");
+    }
 }
 
 #[test]

@@ -8,9 +8,9 @@ use serde_json::Value;
 use super::invocation::Invocation;
 use crate::init::project::ProjectFolder;
 
-/// `{posargs:tests}` and hatch's `{args:tests}`, which stand for their default.
-static EXTRA_ARGUMENTS: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"\{(?:pos)?args(?::([^{}]*))?\}| \[\]"));
+/// `{posargs:tests}`, hatch's `{args:tests}` and `{env:RUNNER:pytest}`, which stand for their default.
+static WITH_A_DEFAULT: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"\{(?:(?:pos)?args(?::|\b)|env:\w+:)([^{}]*)\}| \[\]"));
 static NOX_RUN: LazyLock<Regex> = LazyLock::new(|| regex(r"session\.run\(([^)]*)\)"));
 static PYTHON_STRING: LazyLock<Regex> = LazyLock::new(|| regex(r#""([^"]*)"|'([^']*)'"#));
 
@@ -48,7 +48,7 @@ impl DeclaredTests {
     ) -> Self {
         let mut declared = Self::default();
         for line in lines {
-            let line = EXTRA_ARGUMENTS.replace_all(&line, "$1").replace("{toxinidir}/", "");
+            let line = WITH_A_DEFAULT.replace_all(&line, "$1").replace("{toxinidir}/", "");
             for command in line.split("&&").map(str::trim) {
                 let words = shlex::split(command).unwrap_or_default();
                 // tox runs `pypy: pytest` in some environments only, so it is a last resort.

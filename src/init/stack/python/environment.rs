@@ -63,11 +63,10 @@ pub(super) fn interpreter(
         None => shell_word(line),
     }));
     packages.extend(pytest.then(|| "pytest".to_owned()));
-    let install =
-        (!packages.is_empty()).then(|| format!("python3 -m pip install {}", packages.join(" ")));
+    let install = (!packages.is_empty()).then(|| format!("pip install {}", packages.join(" ")));
     // `--group` came with pip 25.1.
     suite.install.extend(group.map(|_| "python3 -m pip install --upgrade pip".to_owned()));
-    suite.install.extend(install.clone());
+    suite.install.extend(install.iter().map(|install| format!("python3 -m {install}")));
     match [".venv", "venv", "env"]
         .into_iter()
         .find(|folder| project.has(&format!("{folder}/pyvenv.cfg")))
@@ -75,7 +74,14 @@ pub(super) fn interpreter(
         Some(folder) => {
             suite.copy.push(folder.to_owned());
             // Any other environment is shared with the head, so nothing is installed there.
-            suite.reinstall = install.map(|install| format!("{folder}/bin/{install}"));
+            suite.reinstall = install.map(|install| {
+                // uv puts no pip in the environments that it makes.
+                if project.text(&format!("{folder}/pyvenv.cfg")).contains("\nuv = ") {
+                    format!("uv {install} --python {folder}")
+                } else {
+                    format!("{folder}/bin/python3 -m {install}")
+                }
+            });
             let manifests = [&PYTHON_MANIFESTS[..], &REQUIREMENTS].concat();
             suite.manifests =
                 project.matching(&manifests).into_iter().map(globset::escape).collect();
