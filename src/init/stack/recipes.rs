@@ -59,7 +59,8 @@ const RECIPES: [Recipe; 7] = [
     Recipe {
         stack: Stack::Dotnet,
         manifests: &["*.{sln,slnx,csproj,fsproj}"],
-        command: r#"dotnet test --logger trx --results-directory "$PROOFGATE_REPORT""#,
+        // Build servers would outlive the command, and the runner would warn of each.
+        command: r#"dotnet test -nodeReuse:false -p:UseSharedCompilation=false --logger trx --results-directory "$PROOFGATE_REPORT""#,
         keep: &["**/*{Test,Tests}/**", "**/{test,tests}/**", "**/*Tests.{cs,fs}"],
         protect: &["*.runsettings"],
         ..PLAIN

@@ -146,7 +146,7 @@ fn the_stacks_with_one_fixed_command() {
     for (manifest, test, command) in [
         (("pom.xml", ""), "src/test/java/A.java", "mvn --batch-mode"),
         (("build.gradle.kts", ""), "src/test/java/A.java", "gradle --no-daemon"),
-        (("App.sln", ""), "App.Tests/A.cs", "dotnet test --logger trx"),
+        (("App.sln", ""), "App.Tests/A.cs", "Compilation=false --logger trx"),
         ((".rspec", ""), "spec/a_spec.rb", "rspec --format"),
         (("phpunit.xml.dist", ""), "tests/ATest.php", "--log-junit"),
         (("CMakeLists.txt", "include(CTest)"), "tests/a.c", "ctest --test-dir"),

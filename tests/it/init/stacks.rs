@@ -73,6 +73,8 @@ fn node() {
         found(&[("package.json", r#"{ "devDependencies": { "mocha": "10" } }"#)]),
         "suite: npx --no-install mocha --reporter tap --forbid-only --no-bail"
     );
+    let wrapped = r#"{ "scripts": { "test": "kit test" }, "devDependencies": { "vitest": "3" } }"#;
+    assert!(found(&[("package.json", wrapped)]).contains("vitest --passWithNoTests --run"));
 }
 
 #[test]

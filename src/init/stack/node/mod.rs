@@ -105,6 +105,8 @@ fn unscripted(project: &ProjectFolder, package: &Value, manager: Manager) -> Opt
         None if tests_mention(project, "bun:test") => ("bun test".into(), NodeRunner::Bun),
         None => return None,
     };
+    // The script's own tool may allow a test file that only holds data. `tests.min` still wants a test.
+    let start = if runner == NodeRunner::Vitest { start + " --passWithNoTests" } else { start };
     let focused = runner.focus_flags(project, &[]).map(|flags| format!("{start}{flags}"));
     Some(TestCommand { runner, whole: start + runner.flags(false), focused })
 }
