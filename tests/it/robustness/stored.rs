@@ -13,6 +13,16 @@ fn receipts_of_format_1_verify_and_still_go_stale() {
     let check = |status| {
         repo.run(["verify-receipt", &run, "--public-key", &stored("key.pub")]).exits(status);
         repo.run(["verify-receipt", &claim]).exits(status);
+        let (certificate, key) = (stored("certificate.json"), stored("certificate-key.pub"));
+        repo.run([
+            "verify-receipt",
+            &certificate,
+            "--public-key",
+            &key,
+            "--require",
+            "certificate",
+        ])
+        .exits(status);
         repo.run(["status", "--check", "--since", &run]).exits(status);
     };
     check(0);
