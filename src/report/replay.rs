@@ -192,7 +192,7 @@ impl Report for ReplayReport {
             page.line(format_args!(
                 "dependencies: {commits} asked for others than those installed"
             ));
-            page.hint(2, "`[scratch] install` in the plan installs a commit's own");
+            page.hint(2, "give the plan a `[scratch] install` that works for their manifests");
         }
     }
 }
