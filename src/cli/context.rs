@@ -6,7 +6,7 @@ use crate::error::{Code, Error, Problem, Result};
 use crate::plan::Plan;
 use crate::report::Console;
 use crate::store::Store;
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, parallel};
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Global options")]
@@ -50,18 +50,29 @@ impl Context {
 
     /// The project that the working directory is in.
     pub(super) fn project(&self) -> Result<Project> {
-        let here = std::env::current_dir()
-            .map_err(|source| Error::Unreadable { path: ".".into(), source })?;
-        self.project_at(&here)
+        self.project_at(&working_directory()?)
+    }
+
+    /// The same with its plan, which is parsed while git answers.
+    pub(super) fn project_and_plan(&self) -> Result<(Project, Result<Plan>)> {
+        let (root, plan_path) = self.locate(&working_directory()?)?;
+        let (plan, project) =
+            parallel::both(|| load_plan(plan_path.as_deref()), || self.project_in(&root));
+        Ok((Project { plan_path, ..project? }, plan))
     }
 
     /// The project that `directory`, an absolute path, is in.
     pub(super) fn project_at(&self, directory: &Path) -> Result<Project> {
+        let (root, plan_path) = self.locate(directory)?;
+        Ok(Project { plan_path, ..self.project_in(&root)? })
+    }
+
+    /// The root, and the plan's file.
+    fn locate(&self, directory: &Path) -> Result<(PathBuf, Option<PathBuf>)> {
         let found = if self.globals.plan.is_some() { None } else { Plan::find(directory)? };
         let root = found.as_deref().and_then(Path::parent);
-        let project =
-            self.project_in(root.unwrap_or_else(|| Workspace::default_root(directory)))?;
-        Ok(Project { plan_path: project.plan_path.or(found), ..project })
+        let root = root.unwrap_or_else(|| Workspace::default_root(directory)).to_owned();
+        Ok((root, self.globals.plan.clone().or(found)))
     }
 
     /// The project whose root is `root`, with no plan but the one that `--plan` names.
@@ -96,7 +107,15 @@ pub(super) struct Project {
 
 impl Project {
     pub(super) fn plan(&self) -> Result<Plan> {
-        let missing = || Problem::new(Code::NoPlan, "no proofgate.toml in this folder or above");
-        Plan::load(self.plan_path.as_deref().ok_or_else(missing)?)
+        load_plan(self.plan_path.as_deref())
     }
+}
+
+fn load_plan(path: Option<&Path>) -> Result<Plan> {
+    let missing = || Problem::new(Code::NoPlan, "no proofgate.toml in this folder or above");
+    Plan::load(path.ok_or_else(missing)?)
+}
+
+fn working_directory() -> Result<PathBuf> {
+    std::env::current_dir().map_err(|source| Error::Unreadable { path: ".".into(), source })
 }

@@ -47,7 +47,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     args.reports.clear_with(&args.receipt, args.document.state.as_ref().as_slice(), context)?;
-    let mut project = context.project()?;
+    let (mut project, plan) = context.project_and_plan()?;
     args.reports.leave_out(&mut project);
     let publisher = args.receipt.publisher(&mut project)?;
     let plan = match &args.document.state {
@@ -55,7 +55,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
             project.workspace.leave_out(document);
             workflow::document_plan(document)?
         }
-        None => project.plan()?,
+        None => plan?,
     };
 
     let unstaged = if args.warn_unstaged { project.workspace.unstaged()? } else { Vec::new() };

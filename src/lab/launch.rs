@@ -63,7 +63,7 @@ impl Lab<'_> {
             timeout: self.time_limit(job),
             output_limit: node.output_limit,
         };
-        self.observe(job, &spec, [&report, &self.log_path(job, venue)], enclosure, runner)
+        self.observe(job, venue, &spec, &report, enclosure, runner)
     }
 
     fn root_variables(&self, job: Job<'_>) -> Environment {
@@ -96,28 +96,35 @@ impl Lab<'_> {
     fn observe(
         &self,
         job: Job<'_>,
+        venue: Venue<'_>,
         spec: &Spec,
-        [report, log_path]: [&Path; 2],
+        report: &Path,
         enclosure: Enclosure<'_>,
         runner: &mut Runner,
     ) -> Result<Trial> {
-        let mut log = OutputLog::create(log_path, &self.secrets)?;
+        // The log is made while the command starts, which then does not wait for the disk.
+        let new_log = || {
+            self.setup.store.restore(&self.logs)?;
+            OutputLog::create(&self.log_path(job, venue), &self.secrets)
+        };
+        let mut log = None;
         let mut reader = (job.kind == JobKind::Tests).then(|| {
             let steps = shell::analyze(job.command).steps;
             Reader::new(&spec.cwd).of_commands(steps.iter().filter_map(shell::Step::test_command))
         });
         let started_at = Timestamp::now();
         let mut sink = |_, bytes: &[u8]| {
-            log.write(bytes);
+            log.get_or_insert_with(new_log).iter_mut().for_each(|log| log.write(bytes));
             reader.iter_mut().for_each(|reader| reader.feed(bytes));
         };
         let finished = enclosure.run(spec, runner, &mut sink)?;
+        let (output, file) = log.unwrap_or_else(new_log)?.finish()?;
         Ok(Trial {
             command: self.secrets.mask(job.command),
             results: reader.map(|reader| reader.finish(Some(report), finished.ending.is_success())),
             ending: finished.ending,
-            output: log.finish()?,
-            log: Log::open(log_path),
+            output,
+            log: Log::of(file),
             started_at,
             duration: finished.duration,
             swept: finished.swept,

@@ -2,12 +2,9 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek};
-use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
-
-use crate::read;
 
 /// How shells, interpreters and compilers say that code is missing, where no test runner speaks for them.
 static LOAD_ERROR: LazyLock<Regex> = LazyLock::new(|| {
@@ -35,8 +32,8 @@ const LONGEST_LOAD_ERROR: usize = 4096;
 pub(crate) struct Log(Option<File>);
 
 impl Log {
-    pub(super) fn open(path: &Path) -> Self {
-        Self(read::open(path).ok())
+    pub(super) fn of(file: File) -> Self {
+        Self(Some(file))
     }
 
     /// The output from its start, with its secrets masked.

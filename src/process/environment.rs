@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
+use std::sync::LazyLock;
 
 /// Where things are, never how a tool behaves: `PYTEST_ADDOPTS` or `NODE_OPTIONS` can empty a suite.
 #[rustfmt::skip]
@@ -46,7 +47,14 @@ pub(crate) struct Environment(BTreeMap<OsString, OsString>);
 impl Environment {
     /// The allowlist, and the variables in `pass`. A name there may end in `*`.
     pub(crate) fn allowlist(pass: &[String]) -> Self {
-        Self::of_proofgate(|name| matches_any(name, ALLOWED) || matches_any(name, pass))
+        // Each command needs it, and matching all the patterns again would show beside a quick one.
+        static USUAL: LazyLock<Environment> =
+            LazyLock::new(|| Environment::of_proofgate(|name| matches_any(name, ALLOWED)));
+        let mut environment = USUAL.clone();
+        if !pass.is_empty() {
+            environment.0.extend(Self::of_proofgate(|name| matches_any(name, pass)).0);
+        }
+        environment
     }
 
     /// All of proofgate's own environment that a child may have.

@@ -148,6 +148,7 @@ impl Runner {
 
     /// Runs a command, passing its output to `sink`, and returns once all its descendants are dead.
     ///
+    /// The first chunk is empty and comes as the command starts, so `sink` can get ready meanwhile.
     /// Whatever the command does is an [`Ending`]. Errors are proofgate's own: an interrupt, or no supervisor.
     pub(crate) fn run(
         &mut self,
@@ -239,7 +240,10 @@ fn follow(
             {
                 break None;
             }
-            Heard::Reply(SupervisorReply::Started(_)) => if_lost = Ending::ContainmentLost,
+            Heard::Reply(SupervisorReply::Started(_)) => {
+                if_lost = Ending::ContainmentLost;
+                sink(Stream::Stdout, &[]);
+            }
             Heard::Nothing => {}
         }
         let late = started.elapsed() >= spec.timeout;

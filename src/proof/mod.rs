@@ -118,8 +118,9 @@ pub(crate) fn prove(
     interrupt::install();
     let started_at = Timestamp::now();
     let runner = Runner::warmed_up();
-    let (scan, history) = parallel::both(
-        || if options.use_cache { store.scan(workspace) } else { workspace.scan(None) },
+    let scan = || if options.use_cache { store.scan(workspace) } else { workspace.scan(None) };
+    let ((scan, ()), history) = parallel::both(
+        || parallel::both(scan, || store.make_room_for_logs()),
         || BaseHistory::read(workspace, plan, options),
     );
     let (scan, history) = (scan?, history?);

@@ -18,10 +18,23 @@ impl Store {
     /// A folder for a new run's logs. The oldest runs make room for it.
     pub(crate) fn new_logs(&self) -> Result<RunLogs> {
         let logs = self.folder(LOGS)?;
-        prune(&logs, KEPT_RUNS - 1);
+        self.make_room_for_logs();
         let folder = logs.join(RecordId::now().to_string());
         create_private(&folder)?;
         Ok(RunLogs { _in_use: Some(InUse::mark(&folder)), folder })
+    }
+
+    /// Makes the folder of `logs` again if it is gone, as after a command that runs `git clean -x`.
+    pub(crate) fn restore(&self, logs: &RunLogs) -> Result<()> {
+        if logs.folder.is_dir() {
+            return Ok(());
+        }
+        self.folder(LOGS).and_then(|_| create_private(&logs.folder))
+    }
+
+    /// The slow part of [`Self::new_logs`], for a caller that can do it beside other work.
+    pub(crate) fn make_room_for_logs(&self) {
+        prune(&self.path.join(LOGS), KEPT_RUNS - 1);
     }
 
     /// The stored runs' logs, newest first.

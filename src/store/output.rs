@@ -57,7 +57,8 @@ struct Sink {
 
 impl<'a> OutputLog<'a> {
     pub(crate) fn create(path: &Path, secrets: &'a Secrets) -> Result<Self> {
-        let file = File::create(path).map_err(Error::io("create", path))?;
+        let file = File::options().read(true).write(true).create(true).truncate(true).open(path);
+        let file = file.map_err(Error::io("create", path))?;
         let sink = Sink {
             file: Ok(BufWriter::new(file)),
             hasher: Hasher::default(),
@@ -72,12 +73,14 @@ impl<'a> OutputLog<'a> {
         self.masker.feed(bytes, &mut |masked| self.sink.write(masked));
     }
 
-    pub(crate) fn finish(self) -> Result<Output> {
+    /// Also gives the file, from which all of the output can be read again.
+    pub(crate) fn finish(self) -> Result<(Output, File)> {
         let Self { masker, mut sink, path } = self;
         masker.finish(&mut |masked| sink.write(masked));
         let result = sink.excerpt();
-        sink.file.and_then(|mut file| file.flush()).map_err(Error::io("write", &path))?;
-        Ok(Output { bytes: sink.bytes, sha256: sink.hasher.finish(), result })
+        let file = sink.file.and_then(|file| Ok(file.into_inner()?));
+        let file = file.map_err(Error::io("write", &path))?;
+        Ok((Output { bytes: sink.bytes, sha256: sink.hasher.finish(), result }, file))
     }
 }
 

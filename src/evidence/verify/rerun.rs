@@ -51,7 +51,7 @@ impl ClaimCheck<'_> {
         let (execution, after, results) =
             executor
                 .run(command, command.argv(), &cwd, before, &mut |_, bytes| log.write(bytes))?;
-        let output = log.finish()?;
+        let (output, _) = log.finish()?;
 
         let unavailable = match execution.ending {
             Ending::Timeout => Some((Code::Timeout, "raise `--timeout`, or find what hangs")),

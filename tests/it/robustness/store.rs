@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::Site;
 use super::site::payload;
-use crate::support::{eventually, project};
+use crate::support::{Repo, eventually, project};
 
 fn names(site: &Site, folder: &str) -> Vec<String> {
     let entries = fs::read_dir(site.path(".proofgate").join(folder)).unwrap();
@@ -127,4 +127,13 @@ fn what_a_killed_writer_left_is_removed() {
     site.shell(&format!("touch {new}; touch -t 202001010000 {old}"));
     site.ask("run").exits(0);
     assert!(!site.path(old).exists() && site.path(new).exists());
+}
+
+#[test]
+fn a_command_may_clean_the_store_away() {
+    let node =
+        "evidence = 'e'\npositive = 'sleep 0.2; git clean -fdxq && ls'\nnegative = 'test -e no'";
+    let repo = Repo::with_plan(&format!("[node.a]\n{node}"));
+    repo.run(["run"]).exits(0);
+    assert_eq!(repo.git(["status", "--porcelain"]), "");
 }
