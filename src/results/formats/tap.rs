@@ -1,6 +1,9 @@
 //! TAP 12 to 14, with subtests as node (indented) and vitest (in braces) print them.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::mocha::add_unless_hook;
 use super::node::add_node_entry;
@@ -26,6 +29,11 @@ const EARLY_POINT_LIMIT: usize = 1 << 16;
 const DOUBTFUL_LIMIT: usize = 4 << 20;
 /// The name that points without a description share, so that one of them leaves a suite comparable.
 const UNDESCRIBED: &str = "(no description)";
+
+/// A measured time. A point's description is often an assertion's message, which may hold one.
+static MEASURED_TIME: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?-u)\d+\.\d{3,}( ?m?s\b)").expect("the pattern is valid")
+});
 
 #[derive(Default)]
 pub(super) struct Tap {
@@ -130,7 +138,7 @@ impl Parser for Tap {
             suite.cut_short = true;
             return LineKind::Summary;
         } else if let Some(name) = text.strip_prefix("# Subtest: ") {
-            self.level(indent, suite).child = unescape(name);
+            self.level(indent, suite).child = name_of(name);
         } else if let Some(plan) = plan(text) {
             if indent == 0 && self.top.plan.is_some() {
                 return LineKind::Nested;
@@ -393,9 +401,11 @@ fn split_directive(text: &str) -> (String, String) {
     };
     let (end, directive) =
         lower.match_indices(" #").find_map(directive_at).unwrap_or((text.len(), ""));
-    (unescape(text[..end].trim()), directive.to_owned())
+    (name_of(text[..end].trim()), directive.to_owned())
 }
 
-fn unescape(name: &str) -> String {
+/// A description as a name that is the same in each run.
+fn name_of(description: &str) -> String {
+    let name = MEASURED_TIME.replace_all(description, "N$1");
     name.replace("\\#", "#").replace("\\\\", "\\")
 }

@@ -28,6 +28,14 @@ fn a_point_without_a_description_is_named_only_if_it_did_not_fail() {
 }
 
 #[test]
+fn a_measured_time_is_no_part_of_a_name() {
+    assert_eq!(
+        tap("1..1\nok 1 129.703892ms for 0.125 is below 1.5ms\n"),
+        "Pass 1 0 0: +Nms for 0.125 is below 1.5ms"
+    );
+}
+
+#[test]
 fn each_number_reports_once_in_any_order() {
     assert_eq!(tap("1..3\nok 3 c\nok 1 a\nok 2 b\n"), "Pass 3 0 0: +c | +a | +b");
     for text in [
