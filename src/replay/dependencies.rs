@@ -26,12 +26,12 @@ static DECLARATIONS: LazyLock<Protect> = LazyLock::new(|| {
     Protect::try_from(places.map(str::to_owned).to_vec()).expect("the patterns are fixed")
 });
 
-/// Folders whose dependencies the tests do not need.
+/// Words in the paths of manifests that the tests do not need, such as `requirements-docs.txt`.
 const ASIDE: [&str; 7] = ["doc", "docs", "example", "examples", "bench", "benchmark", "benchmarks"];
 
 fn declares_dependencies(path: &TreePath) -> bool {
-    let is_aside = path.as_path().iter().any(|name| ASIDE.iter().any(|aside| name == *aside));
-    !is_aside && DECLARATIONS.files.matches(path)
+    DECLARATIONS.files.matches(path)
+        && !path.to_string().split(['/', '-', '_', '.']).any(|word| ASIDE.contains(&word))
 }
 
 /// The files in which `commit` names other dependencies than the working files do.

@@ -109,8 +109,8 @@ fn says_when_the_dependencies_do_not_fit() {
 fn the_dependencies_of_docs_excuse_no_failure() {
     let repo = with_history(NODE);
     commit(repo.write("docs/requirements.txt", "1").edit("calc.sh", "+", "*"), "break");
-    commit(repo.write("README", "words"), "leave it broken");
-    repo.write("docs/requirements.txt", "2");
+    commit(repo.write("requirements-docs.txt", "1"), "leave it broken");
+    repo.write("docs/requirements.txt", "2").write("requirements-docs.txt", "2");
     assert_eq!(each(&repo.json(["replay", "-n", "1"]).exits(0).value(), "outcome"), ["failed"]);
 }
 
