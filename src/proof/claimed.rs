@@ -1,8 +1,7 @@
 //! The review of the change that an agent's claim is about.
 
 use super::context::{Against, Assignment, RunContext, with_syntax};
-use super::history::BaseHistory;
-use super::proving::Proving;
+use super::proving::{NodeOutcome, Proving};
 use super::{Objection, ProofOptions, Protected, ProtectedMode, Review, approval, old_tests};
 use crate::change::Change;
 use crate::error::{Code, Findings, Problem, Result};
@@ -27,8 +26,6 @@ pub(crate) fn review_claim(
     accept: &[String],
     findings: &mut Findings,
 ) -> Result<ClaimReview> {
-    let Change { workspace, scan, .. } = *change;
-    let history = BaseHistory::unused();
     let options = &ProofOptions {
         only: Some(reruns.iter().map(|(id, _)| id.clone()).collect()),
         protected: Some(ProtectedMode::Fail),
@@ -36,35 +33,32 @@ pub(crate) fn review_claim(
         ..ProofOptions::default()
     };
     with_syntax(Some(change), plan, options, |syntax| {
-        let against = Against::Base(&history);
-        let asked = Assignment {
-            workspace,
-            store,
-            plan,
-            options,
-            scan,
-            against,
-            change: Ok(change),
-            syntax,
+        let asked = Assignment::of_change(change, Against::Claim, store, plan, options, syntax);
+        let (mut outcomes, secrets) = if reruns.is_empty() {
+            (Vec::new(), plan.secrets())
+        } else {
+            let context = RunContext::open(asked, &|_| {})?;
+            (review_reruns(&context, reruns)?, context.lab.secrets)
         };
-        let mut found = Vec::new();
-        if !reruns.is_empty() {
-            let (context, mut runner) = (RunContext::open(asked, &|_| {})?, Runner::default());
-            for (id, head) in reruns {
-                let mut proving = Proving::new(&context, &plan.nodes[id], &mut runner);
-                // A cited command often names a test file that the base lacks, so this refuses no claim.
-                if let Err(Objection { message, hint, .. }) = old_tests::review(&mut proving, head)?
-                {
-                    proving.warn(Problem::new(Code::NotReviewed, message).hint(hint));
-                }
-                let outcome = proving.finish(Ok(()));
-                found.extend(outcome.findings);
-                findings.warnings.extend(outcome.warnings);
-            }
-        }
-        let secrets = plan.secrets();
-        let review = Review::of(&asked, found, false, &secrets, &mut findings.warnings);
+        outcomes.iter_mut().for_each(|outcome| findings.warnings.append(&mut outcome.warnings));
+        let review = Review::of(&asked, &outcomes, false, &secrets, &mut findings.warnings);
         let protected = approval::settle(&asked, &secrets, Vec::new(), &review, &mut [], findings);
         Ok(ClaimReview { review, protected })
     })
+}
+
+fn review_reruns(
+    context: &RunContext<'_>,
+    reruns: &[(NodeId, Results)],
+) -> Result<Vec<NodeOutcome>> {
+    let mut runner = Runner::default();
+    let review = |(id, head): &(NodeId, Results)| {
+        let mut proving = Proving::new(context, &context.asked.plan.nodes[id], &mut runner);
+        // A cited command often names a test file that the base lacks, so this refuses no claim.
+        if let Err(Objection { message, hint, .. }) = old_tests::review(&mut proving, head)? {
+            proving.warn(Problem::new(Code::NotReviewed, message).hint(hint));
+        }
+        Ok(proving.finish(Ok(())))
+    };
+    reruns.iter().map(review).collect()
 }

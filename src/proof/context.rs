@@ -16,6 +16,8 @@ pub(super) enum Against<'a> {
     Base(&'a BaseHistory),
     /// The start of an agent's session. Nothing runs on the base then.
     Baseline(KnownBaseline<'a>),
+    /// The base of an agent's claim, whose own rules and waivers have no say here.
+    Claim,
 }
 
 /// The changed files' content, and what parsing it shows.
@@ -81,6 +83,19 @@ impl<'a> RunContext<'a> {
 }
 
 impl<'a> Assignment<'a> {
+    /// For a gate that is handed its change, and looks for no base itself.
+    pub(super) fn of_change(
+        change: &'a Change<'a>,
+        against: Against<'a>,
+        store: &'a Store,
+        plan: &'a Plan,
+        options: &'a ProofOptions,
+        syntax: Option<ChangeSyntax<'a>>,
+    ) -> Self {
+        let Change { workspace, scan, .. } = *change;
+        Self { workspace, store, plan, options, scan, against, change: Ok(change), syntax }
+    }
+
     pub(super) fn change(&self) -> Result<&'a Change<'a>, Objection> {
         self.change.map_err(Objection::clone)
     }
@@ -88,7 +103,7 @@ impl<'a> Assignment<'a> {
     pub(super) fn history(&self) -> Option<&'a BaseHistory> {
         match self.against {
             Against::Base(history) => Some(history),
-            Against::Baseline(_) => None,
+            Against::Baseline(_) | Against::Claim => None,
         }
     }
 

@@ -14,15 +14,10 @@ pub(super) struct BaseHistory {
 }
 
 impl BaseHistory {
-    /// For a command that does not look for a base.
-    pub(super) fn unused() -> Self {
-        let base = Err(Problem::new(Code::BaseMissing, "this command does not use the base"));
-        Self { base, base_plan: None, waivers: Vec::new() }
-    }
-
     pub(super) fn read(workspace: &Workspace, plan: &Plan, options: &ProofOptions) -> Result<Self> {
         if !options.uses_base {
-            return Ok(Self::unused());
+            let base = Err(Problem::new(Code::BaseMissing, "this command does not use the base"));
+            return Ok(Self { base, base_plan: None, waivers: Vec::new() });
         }
         let base = workspace.base(Self::target(workspace, plan, options)?.as_deref())?;
         let (mut base_plan, mut waivers) = (None, Vec::new());

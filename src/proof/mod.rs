@@ -142,22 +142,17 @@ pub(crate) fn prove(
             let concerns = approval::rule_changes(&asked, &history, &mut findings)?;
             findings.extend(unused_rules::find(&asked));
             let (outcomes, tree_after) = prove_nodes(&context, runner, &mut findings)?;
-            let (mut nodes, found): (Vec<_>, Vec<_>) =
-                outcomes.into_iter().map(|it| (it.report, it.findings)).unzip();
 
             let compares = plan
                 .nodes
                 .values()
                 .any(|node| node.tests.as_ref().is_some_and(|rule| rule.compare));
-            let listed_the_tests = compares && nodes.iter().all(|node| node.uncompared.is_none());
+            let listed_the_tests =
+                compares && outcomes.iter().all(|it| it.report.uncompared.is_none());
             let secrets = &context.lab.secrets;
-            let review = Review::of(
-                &asked,
-                found.concat(),
-                listed_the_tests,
-                secrets,
-                &mut findings.warnings,
-            );
+            let review =
+                Review::of(&asked, &outcomes, listed_the_tests, secrets, &mut findings.warnings);
+            let mut nodes: Vec<_> = outcomes.into_iter().map(|outcome| outcome.report).collect();
             let protected =
                 approval::settle(&asked, secrets, concerns, &review, &mut nodes, &mut findings);
             nodes
@@ -205,30 +200,19 @@ pub(crate) fn prove_since(
     options: &ProofOptions,
 ) -> Result<RunSinceBaseline> {
     interrupt::install();
-    let Change { workspace, scan, .. } = *change;
     with_syntax(Some(change), plan, options, |syntax| {
         let against = Against::Baseline(baseline);
-        let asked = Assignment {
-            workspace,
-            store,
-            plan,
-            options,
-            scan,
-            against,
-            change: Ok(change),
-            syntax,
-        };
+        let asked = Assignment::of_change(change, against, store, plan, options, syntax);
         let context = RunContext::open(asked, &|_| {})?;
         let mut findings = Findings::default();
         let (mut outcomes, tree_after) = prove_nodes(&context, Runner::default(), &mut findings)?;
         interrupt::check()?;
 
         let secrets = &context.lab.secrets;
-        let found = outcomes.iter_mut().flat_map(|outcome| outcome.findings.drain(..)).collect();
         let vanished: Vec<_> =
             outcomes.iter_mut().filter_map(|it| it.dated.as_mut()?.vanished.take()).collect();
         let mut review =
-            Review::of(&asked, found, !vanished.is_empty(), secrets, &mut findings.warnings);
+            Review::of(&asked, &outcomes, !vanished.is_empty(), secrets, &mut findings.warnings);
         // Under `tests.compare` these are protected changes, which no policy ignores.
         review.add(vanished.concat(), true, secrets);
         let said = |list: &[Problem], code| {

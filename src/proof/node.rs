@@ -44,7 +44,7 @@ pub(super) fn prove(
     proving.report.inputs = inputs;
     let head = run_on_head(&mut proving)?;
     let mut outcome = match context.asked.against {
-        Against::Base(_) => {
+        Against::Base(_) | Against::Claim => {
             let judged = weigh(against_base(&mut proving, &head))?;
             proving.finish(judged)
         }

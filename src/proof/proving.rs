@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use super::context::{Assignment, RunContext};
+use super::rules::is_flaky;
 use super::rules::suite::Compared;
 use super::rules::{Observed, ran_to_its_end};
 use super::{CommandRecord, Dated, Event, FailureAge, NodeReport, Objection, ProofStep, Verdict};
@@ -52,13 +53,16 @@ pub(super) struct NodeOutcome {
     pub(super) dated: Option<Dated>,
     /// What the node's runs say about the change's tests.
     pub(super) findings: Vec<Finding>,
+    /// A test that failed on the base passes now.
+    pub(super) mends_a_test: bool,
     /// The head's whole list of tests, to be stored if the files held still.
     pub(super) tests: Option<Vec<Test>>,
 }
 
 impl From<NodeReport> for NodeOutcome {
     fn from(report: NodeReport) -> Self {
-        Self { report, warnings: Vec::new(), dated: None, findings: Vec::new(), tests: None }
+        let (warnings, dated, findings, mends_a_test, tests) = Default::default();
+        Self { report, warnings, dated, findings, mends_a_test, tests }
     }
 }
 
@@ -121,6 +125,8 @@ impl<'a> Proving<'a> {
 
     pub(super) fn finish(self, judged: Result<(), Objection>) -> NodeOutcome {
         let judged = judged.map_err(|objection| self.with_likeliest_remedy(objection));
+        let mut mended = self.compared.made().into_iter().flat_map(|it| &it.mended);
+        let mends_a_test = mended.any(|test| !is_flaky(self.node.tests.as_ref(), test));
         let Self { context, mut report, findings, warnings, .. } = self;
         if let Err(objection) = judged {
             report.failure_excerpt.take_if(|_| !objection.blames_a_failure());
@@ -138,7 +144,7 @@ impl<'a> Proving<'a> {
                 command.output.result.clear();
             }
         }
-        NodeOutcome { findings, warnings, ..report.into() }
+        NodeOutcome { findings, mends_a_test, warnings, ..report.into() }
     }
 
     /// The node's positive, as `step`.

@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::context::Assignment;
+use super::proving::NodeOutcome;
 use crate::change::Concern;
 use crate::error::wording::some_of;
 use crate::error::{Code, Problem};
 use crate::plan::ReviewPolicy;
 use crate::process::Secrets;
-use crate::review::{Finding, SourceReview};
+use crate::review::{Finding, FindingCode, SourceReview};
 
 /// A finding, and what the policy makes of it. These are the `review` of `--json` and of receipts.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -30,22 +31,26 @@ pub(crate) struct Review {
 }
 
 impl Review {
-    /// `from_runs` is what the nodes found. Unless their runs `listed_the_tests` of both sides,
-    /// syntax also says which are gone.
+    /// Joins what the nodes found to what syntax shows. Unless their runs `listed_the_tests` of
+    /// both sides, syntax also says which are gone.
     pub(super) fn of(
         asked: &Assignment<'_>,
-        from_runs: Vec<Finding>,
+        outcomes: &[NodeOutcome],
         listed_the_tests: bool,
         secrets: &Secrets,
         warnings: &mut Vec<Problem>,
     ) -> Self {
-        let mut findings = from_runs;
+        let mut findings: Vec<_> = outcomes.iter().flat_map(|it| &it.findings).cloned().collect();
         if let Some(syntax) = asked.syntax.filter(|_| asked.plan.reviews()) {
             findings.extend(syntax.review.findings());
             if !listed_the_tests {
                 findings.extend(syntax.review.vanished());
             }
             warnings.extend(not_reviewed(syntax.review));
+        }
+        // The test of such a change was there before it.
+        if outcomes.iter().any(|outcome| outcome.mends_a_test) {
+            findings.retain(|finding| finding.code != FindingCode::UntestedChange);
         }
         let default = ReviewPolicy::default();
         let policy = asked.plan.review.as_ref().unwrap_or(&default);

@@ -78,6 +78,17 @@ fn a_change_without_a_test_blocks_the_hook_only_under_approve() {
     }
 }
 
+#[test]
+fn the_fix_of_a_test_that_was_red_is_not_untested() {
+    let repo = shop("[review]\napprove = ['untested_change']");
+    repo.edit("shop.py", "// 10", "// 50").commit().branch("broken").branch("fix");
+    let agent = Agent::at_work(&repo);
+    repo.edit("shop.py", "// 50", "// 10");
+    assert_eq!(found(&repo.json(["run", "--base", "broken"]).exits(0)), [""; 0]);
+    let hook = repo.command(["--json", "hook", "run", "claude"]);
+    assert_eq!(found(&repo.feed(hook, agent.stop_payload().to_string())), [""; 0]);
+}
+
 fn claimed(repo: &Repo, flags: &str) -> Outcome {
     repo.run(["exec", "-c", UNITTEST]).exits(0);
     repo.write("../claim.json", repo.run(["claim", "--summary", "Done"]).stdout);
