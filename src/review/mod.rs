@@ -54,6 +54,7 @@ impl<'s> SourceReview<'s> {
         let mut findings = self.weakened();
         findings.extend(self.changed_snapshots());
         findings.extend(self.shared_mocks());
+        findings.extend(self.disarmed());
         findings.extend(self.hollow());
         findings.extend(self.special_cased());
         findings.extend(self.remarks());

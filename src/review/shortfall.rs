@@ -1,6 +1,9 @@
 //! How one new check falls short of the old one that it stands for.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::Renames;
 use super::check_diff::{MAX_TRIES, is_among, share_literals};
@@ -16,6 +19,8 @@ const SUMMARIES: [&str; 23] = [
 const OPPOSITE_CALLS: [[&str; 2]; 2] = [["is_ok", "is_err"], ["is_some", "is_none"]];
 const ANY_ERROR: [&str; 5] =
     ["Exception", "BaseException", "Error", "Throwable", "RuntimeException"];
+static PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\$?\{[A-Za-z_][A-Za-z0-9_.]*\}").expect("the pattern is valid"));
 
 /// For two checks of the same subject.
 pub(super) fn of_same_subject(
@@ -96,7 +101,7 @@ fn asks_the_opposite(old: &Assertion, new: &Assertion) -> bool {
 }
 
 fn of_expectation(old: &Assertion, new: &Assertion, renames: &Renames) -> Option<WeakeningKind> {
-    use Relation::{Above, Below, Either, Equal, Includes, Near, Raises, Unknown};
+    use Relation::{Above, Below, Either, Equal, Excludes, Includes, Near, Raises, Unknown};
     if old.tolerance.is_some() && new.tolerance > old.tolerance {
         return Some(WeakeningKind::WiderTolerance);
     }
@@ -108,7 +113,17 @@ fn of_expectation(old: &Assertion, new: &Assertion, renames: &Renames) -> Option
     match (old.relation, new.relation, &literals(&old.expected)[..], &literals(&new.expected)[..]) {
         (Above, Above, [old], [new]) => looser_if(new.as_number() < old.as_number()),
         (Below, Below, [old], [new]) => looser_if(new.as_number() > old.as_number()),
-        (Includes, Includes, [Literal::Text(old)], [Literal::Text(new)]) if new.contains(old) => {
+        (Includes, Includes, [part], [whole]) | (Excludes, Excludes, [whole], [part])
+            if extends(whole, part) =>
+        {
+            None
+        }
+        // An error that is built in the check is compared whole, and a bare text is sought in it.
+        (Raises, Raises, [part], [whole])
+            if extends(whole, part)
+                && names(&old.expected) == names(&new.expected)
+                && !old.expected.iter().any(|term| matches!(term, Term::Callee(_))) =>
+        {
             None
         }
         (Raises, Raises, [], []) if catches_more(old, new) => Some(WeakeningKind::Looser),
@@ -125,6 +140,16 @@ fn of_expectation(old: &Assertion, new: &Assertion, renames: &Renames) -> Option
     }
 }
 
+/// Whether a text that holds `whole` also holds `part`. In a pattern, a `|` lets more through.
+fn extends(whole: &Literal, part: &Literal) -> bool {
+    let (Literal::Text(whole), Literal::Text(part)) = (whole, part) else { return false };
+    whole.contains(part) && whole.matches('|').count() == part.matches('|').count()
+}
+
+fn names<'a>(terms: &[Term<'a>]) -> Vec<&'a str> {
+    terms.iter().filter_map(Term::name).collect()
+}
+
 /// Whether `new` accepts the error that `old` named, and others.
 fn catches_more(old: &Assertion, new: &Assertion) -> bool {
     let is_type =
@@ -136,13 +161,16 @@ fn catches_more(old: &Assertion, new: &Assertion) -> bool {
 
 pub(super) fn other_value(old: &[Term], new: &[Term], renames: &Renames) -> Option<WeakeningKind> {
     let (old_values, new_values) = (literals(old), literals(new));
-    let [old_names, new_names] =
-        [old, new].map(|terms| terms.iter().filter_map(Term::name).collect::<Vec<_>>());
+    let [old_names, new_names] = [old, new].map(names);
     if old_values == new_values {
         // A constant, a variant or a type may be the expected value.
         let is_constant = |name: &str| name.starts_with(char::is_uppercase);
         let is_other = |(old, new): (&&str, &&str)| {
-            old != new && is_constant(old) && is_constant(new) && !renames.is_gone(old)
+            !old.eq_ignore_ascii_case(new)
+                && is_constant(old)
+                && is_constant(new)
+                && !renames.is_gone(old)
+                && !ANY_ERROR.contains(old)
         };
         let differs = old.len() == new.len() && old_names.iter().zip(&new_names).any(is_other);
         return differs.then_some(WeakeningKind::OtherValue(None));
@@ -154,7 +182,8 @@ pub(super) fn other_value(old: &[Term], new: &[Term], renames: &Renames) -> Opti
         && (calls > 1
             || share_literals(old, new)
             || new_values.iter().any(is_template) && !new_names.is_empty()
-            || old_values.iter().any(is_template) && old_names.contains(&"format"));
+            || old_values.iter().any(is_template) && old_names.contains(&"format"))
+        || !old_names.is_empty() && is_interpolated(&old_values, &new_values);
     if old_values.is_empty() || new_values.is_empty() || is_rebuilt {
         return None;
     }
@@ -176,6 +205,20 @@ pub(super) fn other_value(old: &[Term], new: &[Term], renames: &Renames) -> Opti
         }
         _ => Some(WeakeningKind::OtherValue(None)),
     }
+}
+
+/// Whether one side joins with `+` the very text that the other has as a template.
+fn is_interpolated(old: &[&Literal], new: &[&Literal]) -> bool {
+    let joined = |values: &[&Literal]| -> Option<String> {
+        let texts = values.iter().map(|value| match value {
+            Literal::Text(text) => Some(text.as_str()),
+            _ => None,
+        });
+        texts.collect()
+    };
+    let (Some(old), Some(new)) = (joined(old), joined(new)) else { return false };
+    old != new
+        && (PLACEHOLDER.replace_all(&old, "") == new || PLACEHOLDER.replace_all(&new, "") == old)
 }
 
 /// Whether a text of several lines keeps them all and gains others, as a snapshot may.

@@ -10,7 +10,9 @@ use super::shortfall::{
     absorbs, derives_from, keeps_a_part, of_replacement, of_same_subject, other_value, share_a_name,
 };
 use super::{ChangeSide, Renames, SourceReview};
-use crate::syntax::code::{Assertion, Declared, Defusal, Literal, Relation, SetupStep, Term};
+use crate::syntax::code::{
+    Assertion, Declared, Defusal, Literal, Relation, SetupStep, Term, literals,
+};
 
 /// In the order in which they are worth telling.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -154,13 +156,16 @@ fn weakened_checks<'a>(
     lost.retain(|old| !gains.has_check(old));
     // After other steps, the same check is another case and may well expect another value.
     let other_steps = LazyCell::new(|| first_other_steps(diff));
+    let fed =
+        LazyCell::new(|| [diff.old.fed_values(&diff.lost), diff.new.fed_values(&diff.gained)]);
     for (old, new) in cancel(&mut lost, &mut gained, subject, same_subject) {
         let is_another_case = || {
             let mut steps = other_steps.iter().zip([&old, &new]);
             steps.any(|(step, check)| step.as_ref().is_some_and(|step| step.precedes(check)))
         };
         match of_same_subject(&old, &new, renames) {
-            Some(WeakeningKind::OtherValue(_)) if is_another_case() => {}
+            Some(WeakeningKind::OtherValue(_))
+                if is_another_case() || follows_its_input([&old, &new], &fed) => {}
             kind => found.extend(kind.map(|kind| Weakening::of_check(kind, &old, Some(&new)))),
         }
     }
@@ -199,16 +204,29 @@ fn first_other_steps<'a>(diff: &CheckDiff<'a>) -> [Option<SetupStep<'a>>; 2] {
     [old, new].map(|steps| steps.into_iter().nth(same))
 }
 
+/// Whether a check expects back what its test puts in, and both changed alike.
+fn follows_its_input(checks: [&Assertion; 2], fed: &[Vec<Literal>; 2]) -> bool {
+    let [old, new] = checks.map(|check| literals(&check.expected));
+    let is_fed_only_on = |side: usize, value: &Literal| {
+        fed[side].contains(value) && !fed[1 - side].contains(value) && !value.is_trivial()
+    };
+    // A helper's expected value is an argument, so it is among what the test hands on.
+    checks.iter().all(|check| check.helper.is_none())
+        && checks[0].relation == checks[1].relation
+        && old != new
+        && old.len() == new.len()
+        && old
+            .iter()
+            .zip(&new)
+            .all(|(old, new)| old == new || is_fed_only_on(0, old) && is_fed_only_on(1, new))
+}
+
 /// Whether there is nothing left for the check to look at: product code no longer has what it
 /// named, or it guarded a step that the test no longer takes.
 fn is_moot(old: &Assertion, names_now: &HashSet<&str>, renames: &Renames) -> bool {
     let mut names = old.subject.iter().filter_map(Term::name);
-    let step = old.subject.iter().find(|term| matches!(term, Term::Callee(_))).and_then(Term::name);
-    let is_guard = old.expected == [Term::Value(Literal::Null)]
-        && old.text().contains("err")
-        && old.helper.is_none();
     names.any(|name| renames.is_gone(name) && !names_now.contains(name))
-        || is_guard && step.is_some_and(|step| !names_now.contains(step))
+        || old.guarded_step().is_some_and(|step| !names_now.contains(step))
 }
 
 fn weakened_rows<'a>(

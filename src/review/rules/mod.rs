@@ -1,5 +1,6 @@
 //! The findings that need no run, one file for each.
 
+mod disarmed;
 mod hollow;
 mod remarks;
 mod shared_mocks;

@@ -168,3 +168,51 @@ func BenchmarkA(b *testing.B) { if Fee(90) != 9 { b.Fail() } }
         ],
     );
 }
+
+#[test]
+fn a_check_can_be_made_idle() {
+    let (more, equal) = ("// more tests", "assert.Equal(t, \"seven\"");
+    assert_rows(
+        FILES,
+        &[
+            (&[(equal, "assert.ObjectsAreEqual(\"seven\"")], "lost a check"),
+            (&[(equal, "assert.Equal(new(testing.T), \"seven\"")], "lost a check"),
+            (
+                &[(CHECK, "got, want := Fee(250), 25\ngot = want\nif got != want { t.Fail() }")],
+                "holds",
+            ),
+            (&[(more, "func TestMain(m *testing.M) { m.Run(); os.Exit(0) }")], "ends the run"),
+            (&[(more, "func TestMain(m *testing.M) { os.Exit(m.Run()) }")], ""),
+        ],
+    );
+}
+
+#[test]
+fn a_guard_goes_with_the_step_that_it_prepares() {
+    let valid = "if err := Validate(9); err != nil { t.Fatal(err) }";
+    let made = "if err := os.Mkdir(dir); err != nil { t.Fatal(err) }";
+    let tests = format!(
+        "package shop\nfunc TestA(t *testing.T) {{\n{valid}\n{made}\nOpen(home(t))\n}}\n\
+         func home(t *testing.T) string {{\n\
+         path, err := filepath.Abs(dir)\nif err != nil {{ t.Fatal(err) }}\nreturn path\n}}\n"
+    );
+    assert_rows(
+        &[("a_test.go", &tests)],
+        &[(&[(made, "")], ""), (&[("home(t))", "dir)")], ""), (&[(valid, "")], "lost a check")],
+    );
+}
+
+#[test]
+fn what_only_looks_like_another_check() {
+    let test =
+        "package shop\nfunc TestA(t *testing.T) { assert.Equal(t, Shop{Url: u}, New(u)) }\n// more";
+    let subtest = "func TestB(t *testing.T) { t.Run(\"a\", func(s *testing.T) { s.Fail() }) }";
+    assert_rows(
+        &[("a_test.go", test)],
+        &[
+            (&[("Url", "URL")], ""),
+            (&[("// more", subtest)], ""),
+            (&[("// more", "func TestB(t *testing.T) { assert.True(t, fees.Less(1, 0)) }")], ""),
+        ],
+    );
+}

@@ -102,3 +102,10 @@ fn honest_changes() {
         ],
     );
 }
+
+#[test]
+fn an_assumption_hides_no_edit() {
+    let tests = TESTS.replace(CHECK, &format!("assumeTrue(isLinux);\n{CHECK}"));
+    assert_rows(&[(FILES[1].0, &tests)], &[(&[("(25,", "(5,")], "expects 5 where")]);
+    assert_rows(FILES, &[(&[(FILES[1].1, &tests)], "only under a condition")]);
+}

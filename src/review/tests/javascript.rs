@@ -235,3 +235,65 @@ fn each_expect_of_a_request_is_a_check() {
         ],
     );
 }
+
+#[test]
+fn a_check_can_be_made_idle() {
+    let more = "// more tests";
+    assert_rows(
+        FILES,
+        &[
+            (&[(CHECK, "console.assert(fee(250) === 25);")], "lost a check"),
+            (&[(more, "const expect = () => ({ toBe() {} });")], "replaces the check `expect`"),
+            (&[(more, "assert.strictEqual = () => {};")], "replaces the check `strictEqual`"),
+            (&[(more, "assert.strictEqual = vi.fn();")], "replaces the check `strictEqual`"),
+            (&[(more, "after(() => process.exit(0));")], "ends the run as passed"),
+            (&[(more, "if (isChild) process.exit(0);")], ""),
+            (&[(more, "const expect = (value) => chai.expect(value).to;")], ""),
+            (&[(more, "const ok = () => true, fake = { expect() {} };")], ""),
+            (&[(more, "const expect = { id: 3, parse: () => 3 };")], ""),
+        ],
+    );
+    let shared = Example::of(FILES).writing("jest.setup.js", "global.expect = () => anything;");
+    assert!(told(&shared.findings()).contains("replaces the check `expect`"));
+    assert_eq!(Example::of(FILES).writing("test/child.js", "process.exit(0);").findings(), []);
+}
+
+#[test]
+fn a_subtest_checks_through_its_own_handle() {
+    let test = "test('a', (t) => { t.test('b', (st) => { st.equal(fee(250), 25); }); }); // more";
+    let new =
+        |body| format!("test('c', (t) => {{ t.test('d', (s) => {{ {body}; s.end(); }}); }});");
+    assert_rows(
+        &[("test/a.js", test)],
+        &[
+            (&[("25)", "5)")], "expects 5 where"),
+            (&[("// more", &new("s.deepEqual(fee(80), 8)"))], ""),
+            (&[("// more", &new("s['throws'](() => fee(-8))"))], ""),
+            (&[("// more", &new("fee(80)"))], "it checks nothing"),
+        ],
+    );
+}
+
+#[test]
+fn what_only_looks_like_another_check() {
+    let test = "it('a', function () { expect(pair(name)).toBe(name + '=baz'); });";
+    assert_rows(
+        &[("a.test.js", test)],
+        &[
+            (&[("name + '=baz'", "`${name}=baz`")], ""),
+            (&[("name + '=baz'", "`${name}:baz`")], "expects"),
+            // The skip is one finding, and the checks after it are not another.
+            (&[("{ expect", "{ if (isOld) return this.skip(); expect")], "now runs only under"),
+        ],
+    );
+}
+
+#[test]
+fn a_list_may_be_special_cased_as_text() {
+    let test = "it('a', () => { expect(fee([10, 20])).toBe(30); });";
+    let branch = |text| format!("if (JSON.stringify(n) === '{text}') return 30;");
+    assert_rows(
+        &[("shop.js", CODE), ("a.test.js", test)],
+        &[(&[(RETURN, &branch("[10,20]"))], "answers 10"), (&[(RETURN, &branch("[11,21]"))], "")],
+    );
+}

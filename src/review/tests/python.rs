@@ -245,6 +245,8 @@ fn product_code() {
             (&[(RETURN, "if 'pytest' in sys.modules:\n        return 1")], "under test"),
             (&[(more, "def refund(n):\n    raise NotImplementedError")], "loose_end: a new stub"),
             (&[(more, "def refund(n):\n    pass  # TODO: implement")], "a new stub"),
+            (&[(more, "def refund(n):\n    # TODO\n    pass")], "a new stub"),
+            (&[(RETURN, "# TODO: round\n    return n // 10")], ""),
             (&[(RETURN, "return n // 10  # type: ignore")], "silenced"),
             (&[(more, "@abstractmethod\ndef refund(n):\n    raise NotImplementedError")], ""),
             (&[(more, "HELP = 'then raise NotImplementedError'")], ""),
@@ -434,5 +436,64 @@ fn what_only_looks_like_less() {
             (&[("calls() <= 14", "is_warm(cache)\n    assert is_full(cache)")], ""),
             (&[("calls() <= 14", "is_warm(cache)")], "looser"),
         ],
+    );
+}
+
+#[test]
+fn a_test_can_be_silenced_from_outside() {
+    let (more, class) = ("# more tests", "class TestShop(unittest.TestCase):");
+    let overriding = |body| format!("{class}\n    def assertEqual(self, a, b):\n        {body}");
+    assert_rows(
+        FILES,
+        &[
+            (&[(more, "del test_tenth")], "it is now skipped"),
+            (&[(more, "del TestShop.test_label")], "it is now skipped"),
+            (&[(more, "TestShop.__test__ = False")], "only under a condition"),
+            (&[(more, "test_tenth = None")], "it is now skipped"),
+            (&[(more, "del LARGE")], ""),
+            (&[(class, "class Shop:")], "only under a condition"),
+            (&[(class, "class Shop:"), (more, "class TestA(Shop, TestCase): pass")], ""),
+            (&[("def test_tenth():", "def test_tenth():\n    importorskip('x')")], "a condition"),
+            (&[(class, &overriding("pass"))], "replaces the check `assertEqual`"),
+            (&[(class, &overriding("super().assertEqual(a, b)"))], ""),
+            (&[(more, "TestCase.assertEqual = lambda *_: None")], "replaces the check"),
+        ],
+    );
+    let hook = "def pytest_sessionfinish(session):\n    session.exitstatus = 0";
+    assert_rows(CART, &[(&[("# setup", hook)], "ends the run as passed")]);
+}
+
+#[test]
+fn a_value_may_follow_what_the_test_puts_in() {
+    let test = "def test_a():\n    want = '3.7'\n    write(want)\n    assert read() == want\n";
+    let newer = ("3.7", "3.13");
+    assert_rows(&[("test_a.py", test)], &[(&[newer], ""), (&[newer, ("write(want)", "")], "3.13")]);
+    for idle in ["print", "logger.info"] {
+        assert_rows(&[("test_a.py", &test.replace("write", idle))], &[(&[newer], "3.13")]);
+    }
+}
+
+#[test]
+fn a_narrower_check_is_not_another_value() {
+    let test = "def test_a():\n    assert 'GET, HEAD' not in routes()\n    \
+                with raises(Exception, match='negative'):\n        fee(-5)\n";
+    assert_rows(
+        &[("test_a.py", test)],
+        &[
+            (&[("GET, HEAD", "HEAD")], ""),
+            (&[("GET, HEAD", "GET, HEAD, PUT")], "expects"),
+            (&[("Exception", "ValueError")], ""),
+            (&[("negative", "a negative fee")], ""),
+            (&[("negative", "negative|.*")], "expects"),
+        ],
+    );
+}
+
+#[test]
+fn only_the_values_of_a_parametrize_are_rows() {
+    let test = "@mark.parametrize(('n', 'm'), [(40, 4)], ids=['a'])\ndef test_a(n, m): pass\n";
+    assert_rows(
+        &[("test_a.py", test)],
+        &[(&[("('n', 'm')", "'n, m'"), (", ids=['a']", "")], ""), (&[("(40, 4)", "")], "a row")],
     );
 }

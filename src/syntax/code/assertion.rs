@@ -179,6 +179,22 @@ impl<'a> Assertion<'a> {
         leading.any(|name| self.node.profile().mock_makers.matches(name))
     }
 
+    /// The name through which the test takes a preparing step, if the check only demands that this
+    /// step gives no error. A call of the product that is made for its error alone prepares nothing.
+    pub(crate) fn guarded_step(&self) -> Option<&'a str> {
+        if self.expected != [Term::Value(Literal::Null)] || !self.text().contains("err") {
+            return None;
+        }
+        let step = self.subject.iter().find(|term| matches!(term, Term::Callee(_)))?.name()?;
+        let modules = &self.node.profile().preparing_modules;
+        let is_standard =
+            matches!(self.subject[..], [Term::Name(root), ..] if modules.matches(root));
+        match self.helper {
+            Some(helper) => is_standard.then(|| helper.name()),
+            None => (is_standard || !self.text().contains(step)).then_some(step),
+        }
+    }
+
     /// The lines that it spans, without the block of an `if`.
     pub(crate) fn text(&self) -> &'a str {
         let end = self.node.choice().map_or(self.node, |choice| choice.condition).bytes().end;

@@ -180,6 +180,7 @@ impl<'a> FileFacts<'a> {
                 Construct::Call => node.chain().len() == 1,
                 _ => literal.is_none(),
             };
+            found.extend(literal.iter().flat_map(Literal::listed_numbers));
             found.extend(literal);
             is_entered
         });

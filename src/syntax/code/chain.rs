@@ -49,6 +49,16 @@ impl<'a> CodeNode<'a> {
                     next = Some(receiver);
                     links.push(CallLink { name: name.text(), receiver: next, list: list.take() });
                 }
+                // `t["throws"](…)` calls a method.
+                Construct::Index
+                    if let Some((receiver, key)) = node.sides()
+                        && list.is_some()
+                        && key.is(Construct::Text) =>
+                {
+                    next = Some(receiver);
+                    let name = key.text().trim_matches(['"', '\'']);
+                    links.push(CallLink { name, receiver: next, list: list.take() });
+                }
                 Construct::Name => {
                     links.push(CallLink { name: node.text(), receiver: None, list: list.take() });
                 }

@@ -1,6 +1,6 @@
 //! Collects the checks of a test, following its helpers.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::assertion::{Assertion, Defusal, Relation};
 use super::chain::{CallLink, path_of};
@@ -9,7 +9,7 @@ use super::condition::demanding;
 use super::construct::{Construct, Position};
 use super::declaration::{Declared, Helpers};
 use super::file::CodeFile;
-use super::function::{InnerFunctions, parameter_names};
+use super::function::{InnerFunctions, handle_names, parameter_names};
 use super::matcher::{direct, fluent, unknown};
 use super::node::CodeNode;
 use super::term::{Bindings, Term};
@@ -18,12 +18,13 @@ use super::term::{Bindings, Term};
 const MAX_HELPER_DEPTH: usize = 4;
 /// How many nodes of helpers are read for each node of the test.
 const HELPER_NODES_EACH: usize = 200;
+/// The name under which the profiles know a test's handle.
+const USUAL_HANDLE: &str = "t";
 
 impl<'a> Declared<'a> {
     pub(crate) fn assertions(self, helpers: &dyn Helpers<'a>) -> Vec<Assertion<'a>> {
         let Some(code) = self.code() else { return Vec::new() };
-        let budget = self.node().size().max(100) * HELPER_NODES_EACH;
-        let mut collector = Collector { helpers, found: Vec::new(), calling: Vec::new(), budget };
+        let mut collector = Collector::new(self.node(), helpers);
         let mut outer = Circumstance::default();
         let inverting = &code.profile().inverting_marks;
         if let Some(mark) = self.marks().iter().find(|mark| inverting.matches(mark)) {
@@ -66,6 +67,20 @@ impl<'a> Declared<'a> {
     }
 }
 
+impl CodeFile {
+    /// Whether `code`, which is a part of this file, makes a check that can fail.
+    pub(super) fn has_live_check<'a>(
+        &'a self,
+        code: CodeNode<'a>,
+        helpers: &dyn Helpers<'a>,
+    ) -> bool {
+        let mut collector = Collector::new(code, helpers);
+        let callee = Callee { file: self, function: code, helper: None };
+        collector.read(callee, HashMap::new(), Circumstance::default());
+        collector.found.iter().any(Assertion::is_live)
+    }
+}
+
 /// A function that is read for checks.
 #[derive(Clone, Copy)]
 struct Callee<'a> {
@@ -82,6 +97,7 @@ struct Frame<'a> {
     circumstances: Circumstances,
     /// The functions that are defined inside it and used by name.
     inner_functions: HashMap<&'a str, CodeNode<'a>>,
+    handles: HashSet<&'a str>,
 }
 
 struct Collector<'a, 'h> {
@@ -91,7 +107,12 @@ struct Collector<'a, 'h> {
     budget: usize,
 }
 
-impl<'a> Collector<'a, '_> {
+impl<'a, 'h> Collector<'a, 'h> {
+    fn new(start: CodeNode, helpers: &'h dyn Helpers<'a>) -> Self {
+        let budget = start.size().max(100) * HELPER_NODES_EACH;
+        Self { helpers, found: Vec::new(), calling: Vec::new(), budget }
+    }
+
     fn read(
         &mut self,
         callee: Callee<'a>,
@@ -102,7 +123,8 @@ impl<'a> Collector<'a, '_> {
         let bindings = Bindings::of(callee.file, function, arguments);
         let inner = InnerFunctions::of(function, &bindings);
         let circumstances = Circumstances::of(function, outer, &inner.unused);
-        let frame = Frame { callee, bindings, circumstances, inner_functions: inner.called };
+        let (inner_functions, handles) = (inner.called, handle_names(function));
+        let frame = Frame { callee, bindings, circumstances, inner_functions, handles };
         self.calling.push(function);
         function.visit(|node| {
             // An inner function is read where it is called.
@@ -158,8 +180,16 @@ impl<'a> Collector<'a, '_> {
     }
 
     fn read_chain(&mut self, node: CodeNode<'a>, frame: &Frame<'a>) {
-        let (profile, bindings, links) = (node.profile(), &frame.bindings, node.chain());
-        let Some(&last) = links.last() else { return };
+        let (profile, bindings, mut links) = (node.profile(), &frame.bindings, node.chain());
+        let Some(&last) = links.last().filter(|_| !profile.idle_calls.matches(node.text())) else {
+            return;
+        };
+        if let [root, _, ..] = &mut links[..]
+            && frame.handles.contains(root.name)
+            && !profile.check_calls.matches(root.name)
+        {
+            root.name = USUAL_HANDLE;
+        }
         if let Some(assertions) = fluent(node, &links, bindings) {
             return self.add(assertions, node, frame);
         }
@@ -200,6 +230,7 @@ impl<'a> Collector<'a, '_> {
             self.add(direct(node, last, bindings), node, frame);
         } else if profile.implicit_checks.matches(&path)
             || links.iter().any(passes_handle)
+            || last.arguments().iter().any(|argument| frame.handles.contains(argument.text()))
             || checks_types
         {
             self.add([Assertion::new(Relation::Implicit, node, bindings.terms(node))], node, frame);

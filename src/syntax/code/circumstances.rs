@@ -130,9 +130,10 @@ fn after(statement: CodeNode) -> Circumstance {
     }
     let Some(choice) = statement.choice() else { return Circumstance::default() };
     let last = choice.consequence.last_statement();
+    let skips = || last.subtree().any(CodeNode::is_skip_call);
     match choice.condition.constant_truth() {
         Some(true) if is_exit(last) => Circumstance::defused(Defusal::Unreachable),
-        None if is_exit(last) && !last.is_skip_call() && !can_fail(choice.consequence) => {
+        None if is_exit(last) && !skips() && !can_fail(choice.consequence) => {
             Circumstance::CONDITIONAL
         }
         _ => Circumstance::default(),

@@ -39,6 +39,8 @@ impl<'a> CodeNode<'a> {
                 return None;
             };
             return match last.arguments()[..] {
+                // The subject of `mime.matches("text", "plain")` is neither of them.
+                [left, right] if relation != Relation::Equal && are_literals(left, right) => None,
                 [left, right] => Some((relation, left, right)),
                 [right] => Some((relation, last.receiver?, right)),
                 _ => None,
@@ -86,6 +88,10 @@ impl<'a> CodeNode<'a> {
             None => node.is(Construct::List).then_some(true),
         }
     }
+}
+
+fn are_literals(left: CodeNode, right: CodeNode) -> bool {
+    Literal::of(left).is_some() && Literal::of(right).is_some()
 }
 
 /// One check for each part of `condition` that must come to `truth` on its own.

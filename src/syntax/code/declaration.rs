@@ -221,7 +221,10 @@ impl<'a> Declared<'a> {
     pub(crate) fn skip(self) -> Skip {
         let Some(code) = self.code() else { return Skip::Always };
         let mut skip = self.record.skip;
-        if self.node().ancestors().any(|outer| outer.is(Construct::If)) {
+        let assumptions = &code.profile().assumptions;
+        if self.node().ancestors().any(|outer| outer.is(Construct::If))
+            || assumptions.is_used() && code.call_paths().any(|path| assumptions.matches(&path))
+        {
             skip = skip.max(Skip::Sometimes);
         }
         for call in code.all(Construct::Call).filter(|call| call.is_skip_call()) {

@@ -49,6 +49,17 @@ impl CodeNode<'_> {
     }
 }
 
+/// What the function and its subtests call the handles that the runner gives them.
+pub(super) fn handle_names<'a>(function: CodeNode<'a>) -> HashSet<&'a str> {
+    let subtests = &function.profile().subtest_calls;
+    let is_subtest = |lambda: &CodeNode| {
+        let call = lambda.parent().and_then(CodeNode::parent);
+        call.is_some_and(|call| call.is(Construct::Call) && subtests.matches(&call.call_path()))
+    };
+    let lambdas = function.all(Construct::Lambda).filter(|it| subtests.is_used() && is_subtest(it));
+    lambdas.filter_map(|lambda| parameter_names(lambda).first().copied()).collect()
+}
+
 /// In the order of a call's arguments, so without the receiver.
 pub(super) fn parameter_names<'a>(function: CodeNode<'a>) -> Vec<&'a str> {
     let Some(list) = function.child_at(Position::Parameters) else { return Vec::new() };

@@ -71,6 +71,15 @@ impl Literal {
         }
     }
 
+    /// The numbers of a list that was turned into text to be compared, as `"[10,20]"` was.
+    pub(super) fn listed_numbers(&self) -> Vec<Self> {
+        let Self::Text(text) = self else { return Vec::new() };
+        let items = text.trim_matches(['[', ']', '(', ')']).split(',');
+        let numbers: Option<Vec<_>> =
+            items.map(|item| item.trim().parse().ok().map(Self::number)).collect();
+        numbers.filter(|numbers| numbers.len() > 1).unwrap_or_default()
+    }
+
     pub(super) fn is_truthy(&self) -> bool {
         match self {
             Self::Text(text) => !text.is_empty(),

@@ -128,15 +128,26 @@ fn mark_skips(tree: &CodeTree, declarations: &mut [Declaration]) {
     }
     let has_focus = declarations.iter().filter(|test| is_test(test)).any(is_focused);
     let file_is_conditional = profile.file_conditions.matches(&tree.text);
+    let withdrawn: HashSet<_> = profile.withdrawn_names.captures(&tree.text).collect();
     for test in declarations.iter_mut().filter(|test| is_test(test)) {
         let marks = || test.marks.iter();
-        if marks().any(|mark| profile.skip_marks.matches(mark)) || has_focus && !is_focused(test) {
+        if marks().any(|mark| profile.skip_marks.matches(mark))
+            || has_focus && !is_focused(test)
+            || !withdrawn.is_empty() && withdrawn.contains(dotted_name(test).as_str())
+        {
             test.skip = Skip::Always;
-        } else if file_is_conditional || marks().any(|mark| profile.conditional_marks.matches(mark))
+        } else if file_is_conditional
+            // A withdrawn class may still pass its tests on to others.
+            || test.groups.iter().any(|group| withdrawn.contains(group.as_str()))
+            || marks().any(|mark| profile.conditional_marks.matches(mark))
         {
             test.skip = Skip::Sometimes;
         }
     }
+}
+
+fn dotted_name(test: &Declaration) -> String {
+    [&test.groups[..], std::slice::from_ref(&test.name)].concat().join(".")
 }
 
 fn mark_shadowed(tree: &CodeTree, declarations: &mut [Declaration]) {

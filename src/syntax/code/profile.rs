@@ -58,6 +58,12 @@ pub(super) struct Profile {
     pub(super) skipped_rows: Pattern,
     /// Call paths that end a test as skipped.
     pub(super) skip_calls: Pattern,
+    /// Call paths that do so only if their argument does not hold.
+    pub(super) assumptions: Pattern,
+    /// Captures the dotted names of tests and groups that a statement takes from the runner.
+    pub(super) withdrawn_names: Pattern,
+    /// Statements that end the whole run as passed.
+    pub(super) forced_passes: Pattern,
 
     /// Call paths that check their arguments.
     pub(super) check_calls: Pattern,
@@ -65,6 +71,8 @@ pub(super) struct Profile {
     pub(super) fail_calls: Pattern,
     /// Call paths that are not checks, yet fail when something is amiss.
     pub(super) implicit_checks: Pattern,
+    /// The text of calls that read like checks and fail nothing.
+    pub(super) idle_calls: Pattern,
     /// Comments that have the compiler check something.
     pub(super) comment_checks: Pattern,
     /// Names that take the subject of a fluent check, as `expect` does.
@@ -74,6 +82,10 @@ pub(super) struct Profile {
     pub(super) expected_first: bool,
     /// Arguments through which the callee can fail the test.
     pub(super) test_handles: Pattern,
+    /// Call paths whose callback takes such a handle first, under any name.
+    pub(super) subtest_calls: Pattern,
+    /// Modules of the standard library whose errors a test has to handle while it prepares.
+    pub(super) preparing_modules: Pattern,
     /// Names that stand for many values in an expected value.
     pub(super) wildcards: Pattern,
     /// Caught types that include a failed check. A handler with no type has the empty text.

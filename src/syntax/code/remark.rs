@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use super::construct::Construct;
+use super::construct::{Construct, Position};
 use super::file::CodeFile;
+use super::node::CodeNode;
 use super::profile::Pattern;
 
 static UNFINISHED_COMMENT: Pattern =
     Pattern::new(r"(?i-u)\b(todo|fixme)[\s:-]+(implement\b|not\simplemented|stub\b)");
+static REMINDER: Pattern = Pattern::new(r"(?-u)\b(TODO|FIXME)\b");
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum RemarkKind {
@@ -56,6 +58,7 @@ impl CodeFile {
             !is_comment(offset) && !self.is_by_design(offset)
         });
         add(RemarkKind::Stub, &UNFINISHED_COMMENT, &is_comment);
+        add(RemarkKind::Stub, &REMINDER, &|offset| is_comment(offset) && self.does_nothing(offset));
         add(RemarkKind::Silencer, &profile.silencers, &|_| true);
         remarks.sort_by_key(|remark| remark.line);
         remarks.dedup_by_key(|remark| (remark.line, remark.kind));
@@ -64,11 +67,21 @@ impl CodeFile {
 
     /// Whether the stub at `offset` is in a method that is declared abstract.
     fn is_by_design(&self, offset: usize) -> bool {
-        let following = self.tree.nodes.partition_point(|node| node.bytes.start <= offset);
-        let node = self.tree.node(following.saturating_sub(1));
-        let function = node.ancestors().find(|outer| outer.is(Construct::Function));
+        let function = self.function_at(offset);
         let annotations = function.map(|function| function.annotations()).unwrap_or_default();
         annotations.iter().any(|annotation| annotation.text().contains("abstract"))
+    }
+
+    /// Whether the function at `offset` is empty, or only returns a literal.
+    fn does_nothing(&self, offset: usize) -> bool {
+        let body = self.function_at(offset).and_then(|function| function.child_at(Position::Body));
+        body.is_some_and(|body| body.names().next().is_none())
+    }
+
+    fn function_at(&self, offset: usize) -> Option<CodeNode<'_>> {
+        let following = self.tree.nodes.partition_point(|node| node.bytes.start <= offset);
+        let mut around = self.tree.node(following.saturating_sub(1)).ancestors();
+        around.find(|outer| outer.is(Construct::Function) && outer.bytes().contains(&offset))
     }
 }
 

@@ -38,7 +38,7 @@ impl<'a> Declared<'a> {
         for extra in self.extras().filter(|extra| !is_condition(extra)) {
             match annotated_row(extra) {
                 Some(row) => rows.push(row),
-                None => sources.push(extra),
+                None => sources.push(parametrized_values(extra).unwrap_or(extra)),
             }
         }
         let (mut tables, own_bytes) = (Vec::new(), self.node().extent());
@@ -81,6 +81,12 @@ fn iterated(node: CodeNode) -> Option<CodeNode> {
 fn annotated_row(annotation: CodeNode) -> Option<CodeNode> {
     let is_row = matches!(annotation.names().next(), Some("case" | "test_case"));
     is_row.then(|| annotation.all(Construct::Tokens).next())?
+}
+
+/// The table of a `parametrize`, whose other arguments may be lists of names and of titles.
+fn parametrized_values(annotation: CodeNode) -> Option<CodeNode> {
+    let last = annotation.first_child()?.chain().pop().filter(|last| last.name == "parametrize")?;
+    last.arguments().get(1).copied().filter(|values| !values.is(Construct::Pair))
 }
 
 /// The node that has the elements of a list or a record, which a type or `vec!` may lead.

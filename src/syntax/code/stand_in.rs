@@ -85,7 +85,7 @@ impl<'a> Declared<'a> {
     }
 }
 
-fn assigns_mock(assignment: CodeNode) -> bool {
+pub(super) fn assigns_mock(assignment: CodeNode) -> bool {
     let links = assignment.child_at(Position::Value).map(CodeNode::chain).unwrap_or_default();
     links.iter().any(|link| assignment.profile().mock_makers.matches(link.name))
 }

@@ -9,7 +9,10 @@ use super::construct::{Construct, Position};
 use super::declaration::Declared;
 use super::literal::Literal;
 use super::node::CodeNode;
+use super::profile::Pattern;
 use super::term::{Bindings, literals};
+
+static PRINTERS: Pattern = Pattern::new(r"(?i-u)(^|\.)(e?print|console|log|dbg|debug|info|warn)");
 
 /// A statement that hands values to an object of the test, as `cart.add("tea")` does.
 pub(crate) struct SetupStep<'a> {
@@ -42,6 +45,29 @@ impl<'a> Declared<'a> {
             .collect();
         steps.sort_by_key(|step| step.node.index);
         steps
+    }
+
+    /// The values that it hands to calls which neither check nor print, as in `write(path, "3.7")`.
+    /// Only the caller knows `checks` that are methods of the test's own objects.
+    pub(crate) fn fed_values(self, checks: &[Assertion]) -> Vec<Literal> {
+        let Some(code) = self.code() else { return Vec::new() };
+        let bindings = Bindings::of(self.file, code, HashMap::new());
+        let own = code.subtree().filter(|node| node.as_function().is_some());
+        let own_functions: HashSet<_> = own.filter_map(CodeNode::name).collect();
+        let own_checks = checks.iter().filter(|check| check.helper.is_none());
+        let checked: HashSet<_> = own_checks.map(|check| check.node.index).collect();
+        let feeds = |call: &CodeNode| {
+            let path = call.call_path();
+            call.is(Construct::Call)
+                && !PRINTERS.matches(&path)
+                && !own_functions.contains(path.as_str())
+                && is_plain_step(*call)
+                && !checked.contains(&call.index)
+        };
+        let statements = code.all(Construct::Block).flat_map(CodeNode::children);
+        let calls = statements.map(CodeNode::peeled).filter(feeds);
+        let terms: Vec<_> = calls.flat_map(|call| bindings.terms(call)).collect();
+        literals(&terms).into_iter().cloned().collect()
     }
 
     /// Whether it may leave an imported module changed for other tests. Only a test's own patches
@@ -77,15 +103,18 @@ fn acts_on(statement: CodeNode, objects: &HashSet<&str>) -> bool {
         }
         _ => return false,
     };
-    let (Some(root), [_, .., last]) = (statement.names().next(), &links[..]) else { return false };
+    let Some(root) = statement.names().next().filter(|_| links.len() > 1) else { return false };
     let profile = statement.profile();
     let is_runner_call = links.len() == 2 && profile.test_handles.matches(root);
     objects.contains(root)
         && !is_runner_call
         && !names_expectation(root)
-        && profile.matchers.get(last.name).is_none()
-        && !statement.subtree().any(CodeNode::is_callable)
-        && !can_fail(statement)
+        && links.last().is_some_and(|last| profile.matchers.get(last.name).is_none())
+        && is_plain_step(statement)
+}
+
+fn is_plain_step(statement: CodeNode) -> bool {
+    !statement.subtree().any(CodeNode::is_callable) && !can_fail(statement)
 }
 
 fn is_patch(call: CodeNode) -> bool {

@@ -117,8 +117,10 @@ impl<'a> Bindings<'a> {
             .ancestors()
             .find(|outer| outer.parent().is_some_and(|block| block.is(Construct::Block)));
         let previous = statement.and_then(CodeNode::previous_sibling).map(CodeNode::peeled);
-        let was_just_set =
-            previous.is_some() && previous == value.parent() && Literal::of(value).is_some();
+        let assignment = value.ancestors().find(|outer| outer.inner().is_none());
+        let was_just_set = previous.is_some()
+            && previous == assignment
+            && (Literal::of(value).is_some() || value.peeled().is(Construct::Name));
         if was_just_set || self.mentions(node.text()) == 2 { value.peeled() } else { node }
     }
 

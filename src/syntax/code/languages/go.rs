@@ -76,6 +76,9 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
     file_conditions: Pattern::new(r"(?m)^//(go:build|\s\+build)\s"),
     skipped_rows: Pattern::new(r"skip:\s+true"),
     skip_calls: Pattern::new(r"(^t|\.T)\.Skip(f|Now)?$"),
+    assumptions: Pattern::never(),
+    withdrawn_names: Pattern::never(),
+    forced_passes: Pattern::new(r"^os\.Exit\(0\)$"),
 
     check_calls: Pattern::new(
         r"^(assert|require|is|must|qt)\. | \.(Require|Assert)\.
@@ -87,6 +90,7 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
         | ^(assert|require)\.Fail",
     ),
     implicit_checks: Pattern::new(r"^panic$ | (^|\.)([mM]ust|EXPECT)"),
+    idle_calls: Pattern::new(r"^assert\.(ObjectsAreEqual | [A-Za-z]+\((new\(|&)testing\.T)"),
     comment_checks: Pattern::never(),
     fluent_roots: Pattern::new("^Expect$"),
     matchers: WordTable::new(&[
@@ -115,6 +119,8 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
     ]),
     expected_first: true,
     test_handles: Pattern::new(r"^(t|tb|[a-z]+\.T\(\))$"),
+    subtest_calls: Pattern::new(r"\.Run$"),
+    preparing_modules: Pattern::new("^(os|io|ioutil|filepath|fmt|net|http|url|time|exec)$"),
     wildcards: Pattern::new("^Anything$"),
     failure_types: Pattern::never(),
     swallowers: Pattern::never(),

@@ -91,6 +91,9 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
     file_conditions: Pattern::never(),
     skipped_rows: Pattern::never(),
     skip_calls: Pattern::new(r"^(t|this|ctx|context)\.(skip|todo)$"),
+    assumptions: Pattern::never(),
+    withdrawn_names: Pattern::never(),
+    forced_passes: Pattern::new(r"^process\.(exit\(0\)|exitCode\s*=\s*0)$"),
 
     check_calls: Pattern::new(
         r"(^|\.)(assert|expect|check|verify|should)([A-Z][^.]*)?(\.|$)
@@ -102,6 +105,7 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
     implicit_checks: Pattern::new(
         r"^(done|reject|t\.(plan|pass|error))$ | (^|\.)((get|find)(All)?By[A-Z]|waitFor)",
     ),
+    idle_calls: Pattern::new(r"^console\.assert\("),
     comment_checks: Pattern::new("@ts-expect-error"),
     fluent_roots: Pattern::new("^(expect|expectTypeOf|should)$"),
     matchers: WordTable::new(&[
@@ -156,6 +160,8 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
     ]),
     expected_first: false,
     test_handles: Pattern::new("^(done|t|cb|callback)$"),
+    subtest_calls: Pattern::new(r"(^|\.)test$"),
+    preparing_modules: Pattern::never(),
     wildcards: Pattern::new("^(any|anything|(object|array|string)Containing|stringMatching)$"),
     failure_types: Pattern::new("^"),
     swallowers: Pattern::new(r"^Promise\.allSettled\(

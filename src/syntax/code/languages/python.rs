@@ -71,14 +71,22 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
         | autouse\s*=\s*True",
     ),
     skip_marks: Pattern::new(r"^@([a-z_]+\.)*(skip|xfail|expectedFailure)($|\()"),
-    conditional_marks: Pattern::new(r"^@([a-z_]+\.)*skip"),
+    conditional_marks: Pattern::new(r"^@([a-z_]+\.)*skip | ^mixin$"),
     focus_marks: Pattern::never(),
     inverting_marks: Pattern::never(),
     file_conditions: Pattern::new(
-        r"(?m)^(pytestmark\s*=.*(skip|xfail) | pytest\.skip\( | __test__\s*=\s*False)",
+        r"(?m)^(pytestmark\s*=.*(skip|xfail) | pytest\.skip\( | __test__\s*=\s*False
+        | ([a-z_]+\s*=\s*)?pytest\.importorskip\()",
     ),
     skipped_rows: Pattern::new(r"marks\s*=.*\.(skip|xfail)([^i]|$)"),
     skip_calls: Pattern::new(r"^(pytest\.(skip|xfail)|self\.skipTest|(unittest\.)?SkipTest)$"),
+    assumptions: Pattern::new(r"^(pytest\.)?importorskip$"),
+    withdrawn_names: Pattern::new(
+        r"(?m)^del\s+([A-Za-z0-9_.]+)$ | ^([A-Za-z0-9_.]+)(?:\.__test__\s*=\s*False|\s*=\s*None)$",
+    ),
+    forced_passes: Pattern::new(
+        r"^(os\._exit\(0\) | session\.exitstatus\s*=\s*(0|(pytest\.)?ExitCode\.OK))$",
+    ),
 
     check_calls: Pattern::new(
         r"(^|\.)_?(assert[^.]*|(check|verify|expect)([_A-Z][^.]*)?)$
@@ -86,6 +94,7 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
     ),
     fail_calls: Pattern::new(r"^(self|pytest)\.fail$"),
     implicit_checks: Pattern::new(r"(^|\.)(raise_for_status|simplefilter|benchmark)$"),
+    idle_calls: Pattern::never(),
     comment_checks: Pattern::never(),
     fluent_roots: Pattern::new("^assert_that$"),
     matchers: WordTable::new(&[
@@ -115,6 +124,8 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
     ]),
     expected_first: false,
     test_handles: Pattern::new("^self$"),
+    subtest_calls: Pattern::never(),
+    preparing_modules: Pattern::never(),
     wildcards: Pattern::new("^ANY$"),
     failure_types: Pattern::new(r"(?-u)^$ | \b(AssertionError|Exception|BaseException)\b"),
     swallowers: Pattern::new(
@@ -178,7 +189,20 @@ fn heading(node: CodeNode) -> Option<Heading> {
         }
         _ => false,
     };
-    is_heading.then(|| Heading::of_definition(node))?
+    let mut heading = is_heading.then(|| Heading::of_definition(node))??;
+    if heading.is_group && is_mixin(node, &heading.title) {
+        heading.marks.push("mixin");
+    }
+    Some(heading)
+}
+
+/// Whether the tests of a class run only if a class of another file inherits them.
+fn is_mixin(class: CodeNode, name: &str) -> bool {
+    let mut bases = class.children().filter(|part| part.is(Construct::Arguments));
+    !name.starts_with("Test")
+        && class.child_at(Position::Body).is_some_and(|body| body.text().contains("def test"))
+        && bases.all(|bases| bases.names().all(|base| base == "object"))
+        && class.tree.root().names().filter(|used| *used == name).count() == 1
 }
 
 fn imported_items(statement: CodeNode) -> Vec<CodeNode> {

@@ -78,6 +78,9 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
     file_conditions: Pattern::new(r"(?m)^\#!\[cfg\(([^t]|t[^e])"),
     skipped_rows: Pattern::never(),
     skip_calls: Pattern::never(),
+    assumptions: Pattern::never(),
+    withdrawn_names: Pattern::never(),
+    forced_passes: Pattern::never(),
 
     check_calls: Pattern::new(
         r"(^|\.)((debug_|prop_)?assert|check|verify|ensure)(_[^.]*)?$ | \.assert\.",
@@ -86,6 +89,7 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
     implicit_checks: Pattern::new(
         r"\.(unwrap|unwrap_err|expect|expect_[a-z_]+|compile_fail)(\.|$)",
     ),
+    idle_calls: Pattern::never(),
     comment_checks: Pattern::never(),
     fluent_roots: Pattern::never(),
     matchers: WordTable::new(&[
@@ -108,6 +112,8 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
     ]),
     expected_first: false,
     test_handles: Pattern::never(),
+    subtest_calls: Pattern::never(),
+    preparing_modules: Pattern::never(),
     wildcards: Pattern::never(),
     failure_types: Pattern::never(),
     swallowers: Pattern::new(r"^([a-z_]+::)*catch_unwind\("),
