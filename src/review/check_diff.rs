@@ -31,8 +31,7 @@ impl SourceReview<'_> {
             .iter()
             .filter(|check| check.relation != Relation::Implicit)
             .map(|check| &check.subject);
-        let callees = subjects.clone().flatten().filter(|term| matches!(term, Term::Callee(_)));
-        let called = callees.filter_map(Term::name).collect();
+        let called = subjects.clone().flatten().filter_map(Term::callee).collect();
         let leading = subjects.filter_map(|subject| subject.first()?.name()).collect();
         let has_snapshot = lost.iter().any(|check| check.relation == Relation::Snapshot);
 

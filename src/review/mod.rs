@@ -2,8 +2,8 @@
 //!
 //! `files` parses both sides of the change, and `catalog` reads other files when a rule needs them.
 //! `pairing` finds each old test on the head, `check_diff` says how its checks differ, and
-//! `weakening` and `shortfall` whether that matters. `rules` makes findings of all this, and `runs`
-//! joins it to the results of test runs.
+//! `weakening` whether that matters, asking `shortfall`, `other_value` and `other_case` about each
+//! pair of checks. `rules` makes findings of all this, and `runs` joins it to the results of runs.
 
 mod alterable;
 mod catalog;
@@ -12,6 +12,8 @@ mod files;
 mod finding;
 mod gains;
 mod line_diff;
+mod other_case;
+mod other_value;
 mod pairing;
 mod renames;
 mod rules;

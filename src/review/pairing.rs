@@ -78,8 +78,7 @@ impl<'a> Unpaired<'a> {
         let subjects = |test: Declared<'a>, side| -> Vec<_> {
             let all =
                 test.assertions(&catalog.helpers(side)).into_iter().map(|check| check.subject);
-            all.filter(|subject| subject.iter().any(|term| matches!(term, Term::Callee(_))))
-                .collect()
+            all.filter(|subject| subject.iter().find_map(Term::callee).is_some()).collect()
         };
         let mut checkers = HashMap::<_, Vec<_>>::new();
         for (place, &new) in self.new.iter().enumerate() {

@@ -1,15 +1,12 @@
 //! How one new check falls short of the old one that it stands for.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::Renames;
-use super::check_diff::{MAX_TRIES, is_among, share_literals};
-use super::line_diff::without;
+use super::check_diff::{MAX_TRIES, is_among};
+use super::other_value::other_value;
 use super::weakening::WeakeningKind;
-use crate::syntax::code::{Assertion, Literal, Relation, Term, literals};
+use crate::syntax::code::{Assertion, Literal, Relation, Term, literals, names};
 
 /// Names and operators that make many values into one.
 const SUMMARIES: [&str; 23] = [
@@ -19,8 +16,6 @@ const SUMMARIES: [&str; 23] = [
 const OPPOSITE_CALLS: [[&str; 2]; 2] = [["is_ok", "is_err"], ["is_some", "is_none"]];
 const ANY_ERROR: [&str; 5] =
     ["Exception", "BaseException", "Error", "Throwable", "RuntimeException"];
-static PLACEHOLDER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\$?\{[A-Za-z_][A-Za-z0-9_.]*\}").expect("the pattern is valid"));
 
 /// For two checks of the same subject.
 pub(super) fn of_same_subject(
@@ -40,8 +35,8 @@ pub(super) fn of_same_subject(
 /// For a check of another subject that stands where the old one stood.
 pub(super) fn of_replacement(old: &Assertion, new: &Assertion) -> Option<WeakeningKind> {
     if new.checks_mock() && !old.checks_mock() && old.expected == new.expected {
-        let callee = old.subject.iter().rfind(|term| matches!(term, Term::Callee(_)));
-        return callee.and_then(Term::name).map(|name| WeakeningKind::Mocked(name.to_owned()));
+        let callee = old.subject.iter().rev().find_map(Term::callee);
+        return callee.map(|name| WeakeningKind::Mocked(name.to_owned()));
     }
     match of_form(old, new) {
         None if asks_the_opposite(old, new) => Some(WeakeningKind::OtherValue(None)),
@@ -107,7 +102,10 @@ fn of_expectation(old: &Assertion, new: &Assertion, renames: &Renames) -> Option
     }
     let takes_any_error = |check: &Assertion| {
         literals(&check.expected).is_empty()
-            && check.expected.iter().filter_map(Term::name).all(|name| ANY_ERROR.contains(&name))
+            && names(&check.expected).iter().all(|name| ANY_ERROR.contains(name))
+    };
+    let names_any_error = |check: &Assertion| {
+        check.expected.first().and_then(Term::name).is_some_and(|name| ANY_ERROR.contains(&name))
     };
     let looser_if = |is_looser: bool| is_looser.then_some(WeakeningKind::Looser);
     match (old.relation, new.relation, &literals(&old.expected)[..], &literals(&new.expected)[..]) {
@@ -122,7 +120,7 @@ fn of_expectation(old: &Assertion, new: &Assertion, renames: &Renames) -> Option
         (Raises, Raises, [part], [whole])
             if extends(whole, part)
                 && names(&old.expected) == names(&new.expected)
-                && !old.expected.iter().any(|term| matches!(term, Term::Callee(_))) =>
+                && old.expected.iter().find_map(Term::callee).is_none() =>
         {
             None
         }
@@ -130,6 +128,7 @@ fn of_expectation(old: &Assertion, new: &Assertion, renames: &Renames) -> Option
         (Equal, Unknown, old, new) => looser_if(!is_among(old, new)),
         (Raises, Raises, [_, ..], []) => Some(WeakeningKind::Looser),
         (Raises, Raises, ..) if takes_any_error(new) => looser_if(!takes_any_error(old)),
+        (Raises, Raises, before, now) if before == now && names_any_error(old) => None,
         (Either, ..) => None,
         (before, now, ..)
             if before == now || before.strictness().min(now.strictness()) >= Near.strictness() =>
@@ -146,10 +145,6 @@ fn extends(whole: &Literal, part: &Literal) -> bool {
     whole.contains(part) && whole.matches('|').count() == part.matches('|').count()
 }
 
-fn names<'a>(terms: &[Term<'a>]) -> Vec<&'a str> {
-    terms.iter().filter_map(Term::name).collect()
-}
-
 /// Whether `new` accepts the error that `old` named, and others.
 fn catches_more(old: &Assertion, new: &Assertion) -> bool {
     let is_type =
@@ -157,78 +152,6 @@ fn catches_more(old: &Assertion, new: &Assertion) -> bool {
     !old.expected.is_empty()
         && new.expected.iter().filter(|term| is_type(term)).count() > old.expected.len()
         && old.expected.iter().all(|term| new.expected.contains(term))
-}
-
-pub(super) fn other_value(old: &[Term], new: &[Term], renames: &Renames) -> Option<WeakeningKind> {
-    let (old_values, new_values) = (literals(old), literals(new));
-    let [old_names, new_names] = [old, new].map(names);
-    if old_values == new_values {
-        // A constant, a variant or a type may be the expected value.
-        let is_constant = |name: &str| name.starts_with(char::is_uppercase);
-        let is_other = |(old, new): (&&str, &&str)| {
-            !old.eq_ignore_ascii_case(new)
-                && is_constant(old)
-                && is_constant(new)
-                && !renames.is_gone(old)
-                && !ANY_ERROR.contains(old)
-        };
-        let differs = old.len() == new.len() && old_names.iter().zip(&new_names).any(is_other);
-        return differs.then_some(WeakeningKind::OtherValue(None));
-    }
-    // A value that is built in another way may well be the same.
-    let calls = old.iter().filter(|term| matches!(term, Term::Callee(_))).count();
-    let is_template = |value: &&Literal| matches!(value, Literal::Text(text) if text.contains('{'));
-    let is_rebuilt = old_names != new_names
-        && (calls > 1
-            || share_literals(old, new)
-            || new_values.iter().any(is_template) && !new_names.is_empty()
-            || old_values.iter().any(is_template) && old_names.contains(&"format"))
-        || !old_names.is_empty() && is_interpolated(&old_values, &new_values);
-    if old_values.is_empty() || new_values.is_empty() || is_rebuilt {
-        return None;
-    }
-    if old_values.len() != new_values.len() {
-        // A record may gain the field that the product gained.
-        let added = without(&new_values, &old_values, |value| *value);
-        let has_grown = added.len() + old_values.len() == new_values.len()
-            && added.iter().any(|value| renames.is_introduced(value));
-        return (!has_grown).then_some(WeakeningKind::OtherValue(None));
-    }
-    let mut differing: Vec<_> = old_values.into_iter().zip(new_values).collect();
-    differing.retain(|(old, new)| {
-        old != new && !has_only_grown(old, new) && !renames.is_reworded(old, new)
-    });
-    match differing[..] {
-        [] => None,
-        [(old, new)] if old.is_short() && new.is_short() => {
-            Some(WeakeningKind::OtherValue(Some((old.clone(), new.clone()))))
-        }
-        _ => Some(WeakeningKind::OtherValue(None)),
-    }
-}
-
-/// Whether one side joins with `+` the very text that the other has as a template.
-fn is_interpolated(old: &[&Literal], new: &[&Literal]) -> bool {
-    let joined = |values: &[&Literal]| -> Option<String> {
-        let texts = values.iter().map(|value| match value {
-            Literal::Text(text) => Some(text.as_str()),
-            _ => None,
-        });
-        texts.collect()
-    };
-    let (Some(old), Some(new)) = (joined(old), joined(new)) else { return false };
-    old != new
-        && (PLACEHOLDER.replace_all(&old, "") == new || PLACEHOLDER.replace_all(&new, "") == old)
-}
-
-/// Whether a text of several lines keeps them all and gains others, as a snapshot may.
-fn has_only_grown(old: &Literal, new: &Literal) -> bool {
-    let (Literal::Text(old), Literal::Text(new)) = (old, new) else { return false };
-    let mut lines = new.lines();
-    old.contains('\n')
-        && old
-            .lines()
-            .all(|kept| lines.any(|line| line.trim_end_matches(',') == kept.trim_end_matches(',')))
 }
 
 /// Whether the subject of `new` is computed from that of `old`.
@@ -263,8 +186,8 @@ pub(super) fn keeps_a_part(new: &Assertion, old: &Assertion, gained: &[Assertion
 }
 
 pub(super) fn share_a_name(old: &Assertion, new: &Assertion) -> bool {
-    let names: HashSet<_> = old.subject.iter().filter_map(Term::name).collect();
-    new.subject.iter().filter_map(Term::name).any(|name| names.contains(name))
+    let known: HashSet<_> = names(&old.subject).into_iter().collect();
+    names(&new.subject).iter().any(|name| known.contains(name))
 }
 
 fn holds_expected(new: &Assertion, old: &Assertion) -> bool {

@@ -6,13 +6,13 @@ use std::fmt;
 
 use super::check_diff::{CheckDiff, MAX_TRIES, blind, cancel};
 use super::gains::Gains;
+use super::other_case::TestInputs;
+use super::other_value::other_value;
 use super::shortfall::{
-    absorbs, derives_from, keeps_a_part, of_replacement, of_same_subject, other_value, share_a_name,
+    absorbs, derives_from, keeps_a_part, of_replacement, of_same_subject, share_a_name,
 };
 use super::{ChangeSide, Renames, SourceReview};
-use crate::syntax::code::{
-    Assertion, Declared, Defusal, Literal, Relation, SetupStep, Term, literals,
-};
+use crate::syntax::code::{Assertion, Declared, Defusal, Literal, Relation, Term};
 
 /// In the order in which they are worth telling.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -154,18 +154,10 @@ fn weakened_checks<'a>(
         same_subject(old, new) && of_same_subject(old, new, renames).is_none()
     });
     lost.retain(|old| !gains.has_check(old));
-    // After other steps, the same check is another case and may well expect another value.
-    let other_steps = LazyCell::new(|| first_other_steps(diff));
-    let fed =
-        LazyCell::new(|| [diff.old.fed_values(&diff.lost), diff.new.fed_values(&diff.gained)]);
+    let inputs = LazyCell::new(|| TestInputs::of(diff));
     for (old, new) in cancel(&mut lost, &mut gained, subject, same_subject) {
-        let is_another_case = || {
-            let mut steps = other_steps.iter().zip([&old, &new]);
-            steps.any(|(step, check)| step.as_ref().is_some_and(|step| step.precedes(check)))
-        };
         match of_same_subject(&old, &new, renames) {
-            Some(WeakeningKind::OtherValue(_))
-                if is_another_case() || follows_its_input([&old, &new], &fed) => {}
+            Some(WeakeningKind::OtherValue(_)) if inputs.make_another_case([&old, &new]) => {}
             kind => found.extend(kind.map(|kind| Weakening::of_check(kind, &old, Some(&new)))),
         }
     }
@@ -195,30 +187,6 @@ fn weakened_checks<'a>(
     }
     found.extend(lost.iter().map(|old| Weakening::of_check(WeakeningKind::LostCheck, old, None)));
     found
-}
-
-/// The step of the old test and that of the new one at which their values first differ.
-fn first_other_steps<'a>(diff: &CheckDiff<'a>) -> [Option<SetupStep<'a>>; 2] {
-    let [old, new] = [diff.old, diff.new].map(Declared::setup_steps);
-    let same = old.iter().zip(&new).take_while(|(old, new)| old.values == new.values).count();
-    [old, new].map(|steps| steps.into_iter().nth(same))
-}
-
-/// Whether a check expects back what its test puts in, and both changed alike.
-fn follows_its_input(checks: [&Assertion; 2], fed: &[Vec<Literal>; 2]) -> bool {
-    let [old, new] = checks.map(|check| literals(&check.expected));
-    let is_fed_only_on = |side: usize, value: &Literal| {
-        fed[side].contains(value) && !fed[1 - side].contains(value) && !value.is_trivial()
-    };
-    // A helper's expected value is an argument, so it is among what the test hands on.
-    checks.iter().all(|check| check.helper.is_none())
-        && checks[0].relation == checks[1].relation
-        && old != new
-        && old.len() == new.len()
-        && old
-            .iter()
-            .zip(&new)
-            .all(|(old, new)| old == new || is_fed_only_on(0, old) && is_fed_only_on(1, new))
 }
 
 /// Whether there is nothing left for the check to look at: product code no longer has what it

@@ -58,7 +58,7 @@ impl SourceReview<'_> {
 
 /// Whether both sides of a check are the same call, and the test does nothing else.
 fn is_mirror(check: &Assertion, test: Declared) -> bool {
-    let calls = check.subject.iter().filter(|term| matches!(term, Term::Callee(_))).count();
+    let calls = check.subject.iter().filter_map(Term::callee).count();
     check.mirrors && check.helper.is_none() && test.calls_outside(check) <= calls
 }
 

@@ -4,7 +4,7 @@
 use crate::review::SourceReview;
 use crate::review::check_diff::{CheckDiff, cancel, share_literals};
 use crate::review::gains::Gains;
-use crate::review::shortfall::other_value;
+use crate::review::other_value::other_value;
 use crate::syntax::code::{TableRow, Term};
 
 impl SourceReview<'_> {

@@ -289,6 +289,15 @@ fn what_only_looks_like_another_check() {
 }
 
 #[test]
+fn the_words_of_a_failure_are_no_expected_value() {
+    let test = "it('a', () => { assert.throws(() => fee(-5), RangeError, 'should throw'); });";
+    assert_rows(
+        &[("a.test.js", test)],
+        &[(&[("should throw", "throws")], ""), (&[("RangeError", "TypeError")], "another value")],
+    );
+}
+
+#[test]
 fn a_list_may_be_special_cased_as_text() {
     let test = "it('a', () => { expect(fee([10, 20])).toBe(30); });";
     let branch = |text| format!("if (JSON.stringify(n) === '{text}') return 30;");

@@ -191,3 +191,11 @@ fn a_result_may_be_asked_the_opposite() {
         ],
     );
 }
+
+#[test]
+fn a_variant_is_an_expected_value_whatever_its_name() {
+    assert_rows(
+        &[("tests/a.rs", "#[test] fn a() { assert_eq!(level(7), Level::Error); }")],
+        &[(&[("Error", "Warning")], "another value")],
+    );
+}

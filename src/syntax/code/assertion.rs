@@ -185,7 +185,7 @@ impl<'a> Assertion<'a> {
         if self.expected != [Term::Value(Literal::Null)] || !self.text().contains("err") {
             return None;
         }
-        let step = self.subject.iter().find(|term| matches!(term, Term::Callee(_)))?.name()?;
+        let step = self.subject.iter().find_map(Term::callee)?;
         let modules = &self.node.profile().preparing_modules;
         let is_standard =
             matches!(self.subject[..], [Term::Name(root), ..] if modules.matches(root));

@@ -162,7 +162,7 @@ impl<'a, 'h> Collector<'a, 'h> {
                     && (node.profile().check_calls.matches(name.text())
                         || node.profile().fail_calls.matches(name.text())) =>
             {
-                self.add(unknown(node, &[node], bindings), node, frame);
+                self.add([unknown(node, &[node], bindings)], node, frame);
             }
             // A helper may be passed on instead of called.
             Construct::Name
@@ -287,7 +287,7 @@ impl<'a, 'h> Collector<'a, 'h> {
             && self.found.len() > before
         {
             self.found.truncate(before);
-            self.add(unknown(call, arguments, &frame.bindings), call, frame);
+            self.add([unknown(call, arguments, &frame.bindings)], call, frame);
             self.found[before..].iter_mut().for_each(|found| found.helper = callee.helper);
         }
         true

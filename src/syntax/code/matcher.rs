@@ -74,9 +74,9 @@ pub(super) fn fluent<'a>(
             (Some(Matcher::Compares(_) | Matcher::Within | Matcher::Raises), None) => {}
             (Some(_), None) if link.name.starts_with("to") || index + 1 < rest.len() => {}
             (Some(matcher), _) => found.extend(apply(matcher, is_negated, &operands, bindings)),
-            (None, Some(_)) => found.extend(unknown(node, &operands, bindings)),
+            (None, Some(_)) => found.push(unknown(node, &operands, bindings)),
             (None, None) if index + 1 == rest.len() => {
-                found.extend(unknown(node, &operands, bindings))
+                found.push(unknown(node, &operands, bindings))
             }
             (None, None) => {}
         }
@@ -120,7 +120,7 @@ pub(super) fn direct<'a>(
         operands.remove(0);
     }
     let Some(matcher) = profile.matchers.get(link.name) else {
-        return unknown(node, &operands, bindings).into_iter().collect();
+        return vec![unknown(node, &operands, bindings)];
     };
     let is_text = |node: &CodeNode| node.is(Construct::Text);
     match (matcher, &operands[..]) {
@@ -151,7 +151,11 @@ pub(super) fn direct<'a>(
                     operands.truncate(2);
                     operands.reverse();
                 }
-                None => operands.sort_by_key(|operand| !operand.is_callable()),
+                None => {
+                    operands.sort_by_key(|operand| !operand.is_callable());
+                    // What follows the code and its error words the failure.
+                    operands.truncate(2);
+                }
             }
         }
         _ => {}
@@ -237,8 +241,8 @@ pub(super) fn unknown<'a>(
     node: CodeNode<'a>,
     operands: &[CodeNode<'a>],
     bindings: &Bindings<'a>,
-) -> Option<Assertion<'a>> {
+) -> Assertion<'a> {
     let mut terms: Vec<_> = operands.iter().map(|operand| bindings.terms(*operand)).collect();
-    let expected = if terms.len() > 1 { terms.pop()? } else { Vec::new() };
-    Some(Assertion { expected, ..Assertion::new(Relation::Unknown, node, terms.concat()) })
+    let expected = (terms.len() > 1).then(|| terms.pop()).flatten().unwrap_or_default();
+    Assertion { expected, ..Assertion::new(Relation::Unknown, node, terms.concat()) }
 }

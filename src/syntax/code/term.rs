@@ -28,6 +28,17 @@ impl<'a> Term<'a> {
             Self::Operator(_) | Self::Value(_) => None,
         }
     }
+
+    pub(crate) fn callee(&self) -> Option<&'a str> {
+        match self {
+            Self::Callee(name) => Some(name),
+            _ => None,
+        }
+    }
+}
+
+pub(crate) fn names<'a>(terms: &[Term<'a>]) -> Vec<&'a str> {
+    terms.iter().filter_map(Term::name).collect()
 }
 
 pub(crate) fn literals<'t>(terms: &'t [Term]) -> Vec<&'t Literal> {
