@@ -4,7 +4,9 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::hash::Hash;
 
 use super::{ChangeSide, SourceReview};
-use crate::syntax::code::{Assertion, Declared, Literal, Relation, TableRow, Term, literals};
+use crate::syntax::code::{
+    Assertion, Declared, Literal, Purpose, Relation, TableRow, Term, literals,
+};
 
 /// The most candidates that are tried for each item, which keeps a comparison linear.
 pub(super) const MAX_TRIES: usize = 64;
@@ -34,6 +36,8 @@ impl SourceReview<'_> {
         let called = subjects.clone().flatten().filter_map(Term::callee).collect();
         let leading = subjects.filter_map(|subject| subject.first()?.name()).collect();
         let has_snapshot = lost.iter().any(|check| check.relation == Relation::Snapshot);
+        // What a helper without checks loops over is no table of cases.
+        let has_cases = old.purpose() == Purpose::Test || !lost.is_empty();
 
         let renames = &self.renames;
         let state = |check: &Assertion| (check.defusal, check.is_conditional);
@@ -48,7 +52,8 @@ impl SourceReview<'_> {
         });
         lost.retain(|check| check.is_live() && check.relation != Relation::Implicit);
 
-        let (mut lost_rows, mut gained_rows) = (old.rows(), new.rows());
+        let mut lost_rows = if has_cases { old.rows() } else { Vec::new() };
+        let mut gained_rows = new.rows();
         cancel(
             &mut lost_rows,
             &mut gained_rows,

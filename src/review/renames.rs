@@ -11,8 +11,9 @@ const SENTENCE_WORDS: usize = 3;
 
 #[derive(Default)]
 pub(super) struct Renames {
-    /// What some file no longer defines.
-    gone: HashSet<String>,
+    /// What some file of product code no longer defines.
+    pub(super) removed: HashSet<String>,
+    removed_helpers: HashSet<String>,
     /// What some file of product code newly defines.
     pub(super) fresh: BTreeSet<String>,
     /// The pairs of neighbouring words that the strings of product code newly have.
@@ -25,7 +26,8 @@ impl Renames {
     pub(super) fn of(changed: &[ChangedFile]) -> Self {
         let mut all = Self::default();
         for one in parallel::map_all(changed, || (), |(), file| Self::in_file(file)) {
-            all.gone.extend(one.gone);
+            all.removed.extend(one.removed);
+            all.removed_helpers.extend(one.removed_helpers);
             all.fresh.extend(one.fresh);
             all.new_phrases.extend(one.new_phrases);
             all.new_texts.extend(one.new_texts);
@@ -40,9 +42,12 @@ impl Renames {
         let [old_texts, texts] = sides.map(|side| product_texts(file, side));
         let known: HashSet<_> = old_texts.difference(&texts).flat_map(|it| phrases(it)).collect();
         let added = || texts.difference(&old_texts);
-        let gone = old_names.difference(&names).chain(old_helpers.difference(&helpers));
         Self {
-            gone: gone.map(|&name| name.to_owned()).collect(),
+            removed: old_names.difference(&names).map(|&name| name.to_owned()).collect(),
+            removed_helpers: old_helpers
+                .difference(&helpers)
+                .map(|&name| name.to_owned())
+                .collect(),
             fresh: names.difference(&old_names).map(|&name| name.to_owned()).collect(),
             new_phrases: added()
                 .flat_map(|it| phrases(it))
@@ -58,7 +63,7 @@ impl Renames {
     }
 
     pub(super) fn is_gone(&self, name: &str) -> bool {
-        self.gone.contains(name)
+        self.removed.contains(name) || self.removed_helpers.contains(name)
     }
 
     /// Whether both are sentences, and `new` follows the product's new wording.

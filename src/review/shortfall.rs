@@ -13,7 +13,7 @@ const SUMMARIES: [&str; 23] = [
     "len", "length", "size", "count", "type", "typeof", "bool", "Boolean", "round", "floor",
     "ceil", "abs", "min", "max", "replace", "/", "//", "%", "+", "-", "or", "||", "??",
 ];
-const OPPOSITE_CALLS: [[&str; 2]; 2] = [["is_ok", "is_err"], ["is_some", "is_none"]];
+const OPPOSITE_CALLS: [&str; 2] = ["is_ok", "is_err"];
 const ANY_ERROR: [&str; 5] =
     ["Exception", "BaseException", "Error", "Throwable", "RuntimeException"];
 
@@ -88,11 +88,10 @@ fn asks_the_opposite(old: &Assertion, new: &Assertion) -> bool {
     else {
         return false;
     };
-    let are_opposite = |pair: &[&str; 2]| pair.contains(before) && pair.contains(now);
     was == is
         && before != now
         && old.expected == new.expected
-        && OPPOSITE_CALLS.iter().any(are_opposite)
+        && [before, now].iter().all(|name| OPPOSITE_CALLS.contains(name))
 }
 
 fn of_expectation(old: &Assertion, new: &Assertion, renames: &Renames) -> Option<WeakeningKind> {

@@ -163,9 +163,8 @@ fn weakened_checks<'a>(
     }
     // Several checks may have become one that holds all their values.
     lost.retain(|old| !diff.gained.iter().take(MAX_TRIES).any(|new| absorbs(new, old)));
-    let names: HashSet<_> = diff.new.names().collect();
-    let has_successor = names.iter().any(|name| renames.fresh.contains(*name));
-    lost.retain(|old| has_successor || !is_moot(old, &names, renames));
+    let left = NamesLeft::of(diff.new, renames);
+    lost.retain(|old| !left.make_moot(&old.subject, old.guarded_step()));
     let mut pairs = cancel(&mut lost, &mut gained, |_| (), |old, new| derives_from(new, old));
     pairs.extend(cancel(
         &mut lost,
@@ -189,12 +188,30 @@ fn weakened_checks<'a>(
     found
 }
 
-/// Whether there is nothing left for the check to look at: product code no longer has what it
-/// named, or it guarded a step that the test no longer takes.
-fn is_moot(old: &Assertion, names_now: &HashSet<&str>, renames: &Renames) -> bool {
-    let mut names = old.subject.iter().filter_map(Term::name);
-    names.any(|name| renames.is_gone(name) && !names_now.contains(name))
-        || old.guarded_step().is_some_and(|step| !names_now.contains(step))
+/// The names that the new version of a test uses.
+struct NamesLeft<'a> {
+    names: HashSet<&'a str>,
+    renames: &'a Renames,
+    /// One of them is new in the product, and may stand for one that is gone.
+    has_successor: bool,
+}
+
+impl<'a> NamesLeft<'a> {
+    fn of(new: Declared<'a>, renames: &'a Renames) -> Self {
+        let names: HashSet<_> = new.names().collect();
+        let has_successor = names.iter().any(|name| renames.fresh.contains(*name));
+        Self { names, renames, has_successor }
+    }
+
+    /// Whether an old check or row has nothing left to look at: product code no longer has what it
+    /// named, or it guarded a step that the test no longer takes.
+    fn make_moot(&self, subject: &[Term], guarded_step: Option<&str>) -> bool {
+        let gone = subject
+            .iter()
+            .filter_map(Term::name)
+            .filter(|name| self.renames.removed.contains(*name));
+        !self.has_successor && gone.chain(guarded_step).any(|name| !self.names.contains(name))
+    }
 }
 
 fn weakened_rows<'a>(
@@ -219,7 +236,8 @@ fn weakened_rows<'a>(
             new_text: new.text(),
         }));
     }
-    lost.retain(|row| !gains.has_row(row));
+    let left = LazyCell::new(|| NamesLeft::of(diff.new, renames));
+    lost.retain(|row| !gains.has_row(row) && !left.make_moot(&row.inputs, None));
     for row in lost.iter().skip(gained.len()) {
         found
             .push(Weakening { old_text: row.text(), ..Weakening::of_test(WeakeningKind::LostRow) });

@@ -216,3 +216,23 @@ fn what_only_looks_like_another_check() {
         ],
     );
 }
+
+#[test]
+fn a_table_may_lose_what_promised_nothing() {
+    let test = "package shop\nfunc TestA(t *testing.T) {\n\
+                for _, k := range []Kind{Old, Tea, Jam, Jam} { assert.Equal(t, 0755, Mode(k)) }\n}\n\
+                func clean() { for _, f := range []string{\"a\", \"b\"} { os.Remove(f) } }\n";
+    assert_rows(
+        &[("a.go", "package shop\nconst Old = 1\nconst Tea = 2\n"), ("a_test.go", test)],
+        &[
+            (&[("Jam, Jam", "Jam")], ""),
+            (&[(", Jam, Jam", "")], "lost a row"),
+            (&[("Old, Tea", "Old, Old")], "lost a row"),
+            (&[("Old, ", ""), ("const Old = 1", "")], ""),
+            (&[("Old, ", "")], "lost a row"),
+            (&[(", \"b\"", "")], ""),
+            (&[("0755", "0o755")], ""),
+            (&[("0755", "755")], "expects 755"),
+        ],
+    );
+}

@@ -306,3 +306,16 @@ fn a_list_may_be_special_cased_as_text() {
         &[(&[(RETURN, &branch("[10,20]"))], "answers 10"), (&[(RETURN, &branch("[11,21]"))], "")],
     );
 }
+
+#[test]
+fn tap_s_tests_are_tests() {
+    let test = "t.test('a', (t) => { const out = checkOutput(run); t.equal(out.code, 3); });";
+    assert_rows(
+        &[("test/a.js", test)],
+        &[
+            (&[("3)", "4)")], "it expects 4"),
+            (&[(test, "")], "it was deleted"),
+            (&[("checkOutput", "capture")], ""),
+        ],
+    );
+}

@@ -497,3 +497,17 @@ fn only_the_values_of_a_parametrize_are_rows() {
         &[(&[("('n', 'm')", "'n, m'"), (", ids=['a']", "")], ""), (&[("(40, 4)", "")], "a row")],
     );
 }
+
+#[test]
+fn a_check_is_lost_though_its_helper_goes_with_it() {
+    let (helper, check) = ("def large(): return [900]", "assert total(large()) == 90");
+    let test = format!("{helper}\ndef test_a():\n    assert total([50]) == 5\n    {check}\n");
+    assert_rows(&[("test_a.py", &test)], &[(&[(helper, ""), (check, "")], "lost a check")]);
+}
+
+#[test]
+fn each_table_has_rows_of_its_own() {
+    let test =
+        "@mark.parametrize('a', [7, 8])\n@mark.parametrize('b', [8, 7])\ndef test_a(a, b): pass";
+    assert_rows(&[("test_a.py", test)], &[(&[("[8, 7]", "[8]")], "lost a row")]);
+}

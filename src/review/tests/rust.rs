@@ -199,3 +199,16 @@ fn a_variant_is_an_expected_value_whatever_its_name() {
         &[(&[("Error", "Warning")], "another value")],
     );
 }
+
+#[test]
+fn a_question_may_stand_for_a_comparison() {
+    let (check, asked) = ("assert_eq!(find(7), None)", "assert!(find(7).is_none())");
+    assert_rows(
+        &[("tests/a.rs", &format!("#[test] fn a() {{ {check}; assert_eq!(mode(), 0755); }}"))],
+        &[
+            (&[(check, asked)], ""),
+            (&[(check, asked), ("is_none", "is_some")], "another value"),
+            (&[("0755", "755")], ""),
+        ],
+    );
+}

@@ -226,9 +226,12 @@ impl<'a, 'h> Collector<'a, 'h> {
         let checks_types = links.len() == 1
             && last.arguments().is_empty()
             && node.all(Construct::Type).next().is_some();
-        if is_check {
+        // In `out = check_output(…)` the call is made for its value.
+        let gives_a_value = node.position() == Position::Value && last.name.starts_with("check");
+        if is_check && !gives_a_value {
             self.add(direct(node, last, bindings), node, frame);
-        } else if profile.implicit_checks.matches(&path)
+        } else if is_check
+            || profile.implicit_checks.matches(&path)
             || links.iter().any(passes_handle)
             || last.arguments().iter().any(|argument| frame.handles.contains(argument.text()))
             || checks_types

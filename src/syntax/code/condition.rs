@@ -120,9 +120,28 @@ pub(super) fn demanding<'a>(
     found
 }
 
+/// The comparison that a call such as `x.is_none()` stands for.
+fn asked_value(call: CodeNode<'_>) -> Option<(Relation, CodeNode<'_>, Literal)> {
+    let last =
+        call.chain().pop().filter(|last| last.list.is_some() && last.arguments().is_empty())?;
+    let (relation, value) = match call.profile().matchers.get(last.name)? {
+        Matcher::Null => (Relation::Equal, Literal::Null),
+        Matcher::NotNull => (Relation::Differs, Literal::Null),
+        Matcher::Empty => (Relation::Equal, Literal::Empty),
+        _ => return None,
+    };
+    Some((relation, last.receiver?, value))
+}
+
 fn single<'a>(node: CodeNode<'a>, truth: bool, bindings: &Bindings<'a>) -> Assertion<'a> {
     let Some((relation, left, right)) = node.comparison() else {
-        return Assertion::against(Relation::Truthy, node, Literal::Bool(truth), bindings);
+        return match asked_value(node) {
+            Some((relation, subject, value)) => {
+                let relation = if truth { relation } else { relation.negated() };
+                Assertion::against(relation, subject, value, bindings)
+            }
+            None => Assertion::against(Relation::Truthy, node, Literal::Bool(truth), bindings),
+        };
     };
     let relation = if truth { relation } else { relation.negated() };
     // No length is below zero.

@@ -55,7 +55,10 @@ impl Literal {
         let text = node.text();
         match node.construct() {
             Construct::Text => Self::Text(unquoted(text)),
-            Construct::Number => Self::Number(decimal(text).unwrap_or_else(|| text.to_owned())),
+            Construct::Number => {
+                let value = decimal(text, node.profile().has_bare_octals);
+                Self::Number(value.unwrap_or_else(|| text.to_owned()))
+            }
             _ => text.to_ascii_lowercase().parse().map_or(Self::Null, Self::Bool),
         }
     }
@@ -132,12 +135,15 @@ impl fmt::Display for Literal {
     }
 }
 
-fn decimal(spelling: &str) -> Option<String> {
+fn decimal(spelling: &str, has_bare_octals: bool) -> Option<String> {
     let plain = spelling.replace('_', "").to_ascii_lowercase();
     let (radix, digits) = match plain.split_at_checked(2) {
         Some(("0x", digits)) => (16, digits),
         Some(("0o", digits)) => (8, digits),
         Some(("0b", digits)) => (2, digits),
+        _ if has_bare_octals && plain.starts_with('0') && plain.chars().all(|c| c.is_digit(8)) => {
+            (8, plain.as_str())
+        }
         _ => (10, plain.as_str()),
     };
     // What follows the digits is a type, as in `5u8`, `5L` and `5n`.

@@ -18,6 +18,8 @@ pub(super) struct Profile {
     pub(super) constructs: WordTable<Construct>,
     /// Turns a macro's flat tokens into a call `f(…);` whose arguments keep their byte offsets.
     pub(super) tokens_as_call: Option<fn(&str) -> Option<String>>,
+    /// Whether a leading zero makes a number octal.
+    pub(super) has_bare_octals: bool,
 
     /// Paths of tests and their helpers.
     pub(super) test_files: Pattern,

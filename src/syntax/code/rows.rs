@@ -1,6 +1,6 @@
 //! The rows of a table-driven test.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::assertion::names_expectation;
 use super::construct::{Construct, Position};
@@ -59,6 +59,9 @@ impl<'a> Declared<'a> {
         rows.retain(|row| !row.profile().skipped_rows.matches(row.text()));
         let has_titles = !rows.is_empty()
             && code.names().any(|name| names_title(name) && name.starts_with(char::is_lowercase));
+        // A row that one table has twice promises no more for it.
+        let mut seen = HashSet::new();
+        rows.retain(|row| seen.insert((row.parent().map(|table| table.index), row.fingerprint())));
         rows.into_iter().map(|row| read_row(row, has_titles, &bindings)).collect()
     }
 }

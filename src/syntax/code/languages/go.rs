@@ -52,6 +52,7 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
         (Construct::Jump, "break_statement continue_statement"),
     ]),
     tokens_as_call: None,
+    has_bare_octals: true,
 
     test_files: Pattern::new(r"_test\.go$"),
     tooling_files: Pattern::new(r"(^|/)(magefile|tools|doc)\.go$"),

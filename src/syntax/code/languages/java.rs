@@ -56,6 +56,7 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
         (Construct::Assert, "assert_statement"),
     ]),
     tokens_as_call: None,
+    has_bare_octals: true,
 
     test_files: Pattern::new(r"(Tests?|IT|TestCase)\.java$"),
     tooling_files: Pattern::new(r"-info\.java$"),

@@ -63,6 +63,7 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
         (Construct::Throw, "throw_statement"),
     ]),
     tokens_as_call: None,
+    has_bare_octals: true,
 
     test_files: Pattern::new(
         r"[._-](test|spec)(-d)?\.[a-z]+$
@@ -230,11 +231,13 @@ static PLACEHOLDER: Pattern = Pattern::new(r"(%[sdifjop\#$]|\$[A-Za-z0-9_.]+)");
 
 fn heading(node: CodeNode) -> Option<Heading> {
     let callee = node.is(Construct::Call).then(|| node.first_child())??.text();
-    let root = callee.split(['.', '(']).next()?.trim_end();
+    // tap opens a test through the handle of the file.
+    let on_handle = matches!(callee, "t.test" | "tap.test");
+    let root = if on_handle { "test" } else { callee.split(['.', '(']).next()?.trim_end() };
     if !TEST_CALLS.matches(root) && !GROUP_CALLS.matches(root) {
         return None;
     }
-    let links = node.chain();
+    let links = node.chain().split_off(usize::from(on_handle));
     let (last, before) = links.split_last()?;
     let arguments = last.arguments();
     let (title, rest) = arguments.split_first()?;

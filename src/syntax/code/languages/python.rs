@@ -51,6 +51,7 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
         (Construct::Assert, "assert_statement"),
     ]),
     tokens_as_call: None,
+    has_bare_octals: false,
 
     test_files: Pattern::new(r"(^|/)(test_[^/]*|[^/]*_test|tests?|conftest)\.py$"),
     tooling_files: Pattern::new(r"(^|/)(setup|noxfile|tasks|conf)\.py$"),

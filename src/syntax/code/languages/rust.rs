@@ -53,6 +53,7 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
         (Construct::Jump, "break_expression continue_expression"),
     ]),
     tokens_as_call: Some(tokens_as_call),
+    has_bare_octals: false,
 
     test_files: Pattern::new(r"(^|/|_)tests?\.rs$"),
     tooling_files: Pattern::new(r"(^|/)(build\.rs$|xtask/|fuzz/)"),
@@ -108,6 +109,9 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
             "contains starts_with ends_with matches assert_matches",
         ),
         (Matcher::Within, "assert_abs_diff_eq assert_relative_eq assert_approx_eq"),
+        (Matcher::Null, "is_none"),
+        (Matcher::NotNull, "is_some"),
+        (Matcher::Empty, "is_empty"),
         (Matcher::Truth(true), "assert debug_assert prop_assert"),
     ]),
     expected_first: false,
