@@ -319,3 +319,16 @@ fn tap_s_tests_are_tests() {
         ],
     );
 }
+
+#[test]
+fn a_test_may_hand_its_inputs_to_a_helper() {
+    let test = "const testFee = (t, n, want) => { t.is(fee(n), want); };\n// more";
+    assert_rows(
+        &[("test/a.js", test)],
+        &[
+            (&[("// more", "test('a', testFee, 250, 25);")], ""),
+            (&[("// more", "test('a', testFee, () => 250, 25);")], ""),
+            (&[("// more", "test('a', testOptions, () => { fee(250); });")], "it checks nothing"),
+        ],
+    );
+}

@@ -226,6 +226,7 @@ static MODIFIERS: Pattern = Pattern::new(
     "^(|each|for|only|skip|todo|fixme|skipIf|runIf|fails
     |failing|concurrent|sequential|serial|describe)$",
 );
+static OPTIONS_NAMES: Pattern = Pattern::new("(?i-u)(opts|options|config|timeout)$");
 /// The placeholders in the title of an `each`.
 static PLACEHOLDER: Pattern = Pattern::new(r"(%[sdifjop\#$]|\$[A-Za-z0-9_.]+)");
 
@@ -241,8 +242,7 @@ fn heading(node: CodeNode) -> Option<Heading> {
     let (last, before) = links.split_last()?;
     let arguments = last.arguments();
     let (title, rest) = arguments.split_first()?;
-    let function = rest.iter().rev().find(|argument| argument.is_callable());
-    let function = function.or(rest.last().filter(|last| !last.is(Construct::List))).copied();
+    let (function, inputs) = body_and_inputs(rest);
     let is_titled = title.is(Construct::Text) || function.is_some_and(CodeNode::is_callable);
     if !is_titled || !links[1..].iter().all(|link| MODIFIERS.matches(link.name)) {
         return None;
@@ -254,10 +254,26 @@ fn heading(node: CodeNode) -> Option<Heading> {
     Some(Heading {
         is_group: links.iter().any(|link| GROUP_CALLS.matches(link.name)),
         title: title_of(*title, marks.contains(&"each") || marks.contains(&"for")),
-        extras: before.iter().filter_map(|link| link.list).collect(),
+        extras: before.iter().filter_map(|link| link.list).chain(inputs.iter().copied()).collect(),
         marks,
         function,
     })
+}
+
+/// What runs, among the arguments after a title. AVA hands those that follow a named function to it.
+fn body_and_inputs<'a, 'r>(rest: &'r [CodeNode<'a>]) -> (Option<CodeNode<'a>>, &'r [CodeNode<'a>]) {
+    let written = rest.iter().rev().find(|argument| argument.is_callable()).copied();
+    let is_helper =
+        |name: &CodeNode| name.is(Construct::Name) && !OPTIONS_NAMES.matches(name.text());
+    match rest {
+        // Before a function that is written out, a name more often stands for options.
+        [first, inputs @ ..]
+            if is_helper(first) && (written.is_none() || first.text().starts_with("test")) =>
+        {
+            (Some(*first), inputs)
+        }
+        _ => (written.or(rest.last().filter(|last| !last.is(Construct::List)).copied()), &[]),
+    }
 }
 
 fn title_of(node: CodeNode, has_placeholders: bool) -> String {
