@@ -163,6 +163,8 @@ fn new_tests_and_product_code() {
                 (&[(tests, "it('new', () => request(app).get('/').expect(200));")], ""),
                 (&[(tests, "it('new', () => { fee(80).should.equal(8); });")], ""),
                 (&[(tests, "it('new', () => { expect(spy).toHaveBeenCalled(); });")], ""),
+                (&[(tests, "it('new', () => { is(fee(80), 8); });")], ""),
+                (&[(tests, "it('new', () => { assume(fee(80)).equals(8); });")], ""),
                 (&[(tests, "it.todo('new');")], ""),
                 (&[(tests, "it('new', () => {\n// @ts-expect-error\nfee('5'); });")], ""),
                 (&[(RETURN, "if (n === 250) return 25;")], "answers 250"),

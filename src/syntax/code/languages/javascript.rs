@@ -1,4 +1,4 @@
-//! JavaScript and TypeScript, with node:test, Jest, Vitest, Mocha, chai, AVA and tap.
+//! JavaScript and TypeScript, with node:test, Jest, Vitest, Mocha, chai, AVA, uvu and tap.
 
 use crate::syntax::code::assertion::Relation;
 use crate::syntax::code::construct::{Construct, Position};
@@ -100,7 +100,7 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
         r"(^|\.)(assert|expect|check|verify|should)([A-Z][^.]*)?(\.|$)
         | ^(t|tap)\.(is|not|ok|notOk|true|false|truthy|falsy|like|same|match|regex|snapshot|rejects
         | [a-zA-Z]*([eE]qual|[tT]hrow|Same)[a-zA-Z]*)$
-        | ^((deep)?[sS]trictEqual|deepEqual|equal|ok|throws|rejects)$",
+        | ^((deep)?[sS]trictEqual|deepEqual|equal|is|ok|throws|rejects)$",
     ),
     fail_calls: Pattern::new(r"^((assert|t|expect|done)\.)?(fail|unreachable)$"),
     implicit_checks: Pattern::new(
@@ -108,7 +108,7 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
     ),
     idle_calls: Pattern::new(r"^console\.assert\("),
     comment_checks: Pattern::new("@ts-expect-error"),
-    fluent_roots: Pattern::new("^(expect|expectTypeOf|should)$"),
+    fluent_roots: Pattern::new("^(expect|expectTypeOf|should|assume)$"),
     matchers: WordTable::new(&[
         (
             Matcher::Compares(Relation::Equal),
