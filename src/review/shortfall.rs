@@ -3,17 +3,17 @@
 use std::collections::HashSet;
 
 use super::Renames;
-use super::check_diff::{MAX_TRIES, is_among, share_literals};
-use super::line_diff::without;
+use super::check_diff::{MAX_TRIES, is_among};
+use super::other_value::other_value;
 use super::weakening::WeakeningKind;
-use crate::syntax::code::{Assertion, Literal, Relation, Term, literals};
+use crate::syntax::code::{Assertion, Literal, Relation, Term, literals, names};
 
 /// Names and operators that make many values into one.
 const SUMMARIES: [&str; 23] = [
     "len", "length", "size", "count", "type", "typeof", "bool", "Boolean", "round", "floor",
     "ceil", "abs", "min", "max", "replace", "/", "//", "%", "+", "-", "or", "||", "??",
 ];
-const OPPOSITE_CALLS: [[&str; 2]; 2] = [["is_ok", "is_err"], ["is_some", "is_none"]];
+const OPPOSITE_CALLS: [&str; 2] = ["is_ok", "is_err"];
 const ANY_ERROR: [&str; 5] =
     ["Exception", "BaseException", "Error", "Throwable", "RuntimeException"];
 
@@ -35,8 +35,8 @@ pub(super) fn of_same_subject(
 /// For a check of another subject that stands where the old one stood.
 pub(super) fn of_replacement(old: &Assertion, new: &Assertion) -> Option<WeakeningKind> {
     if new.checks_mock() && !old.checks_mock() && old.expected == new.expected {
-        let callee = old.subject.iter().rfind(|term| matches!(term, Term::Callee(_)));
-        return callee.and_then(Term::name).map(|name| WeakeningKind::Mocked(name.to_owned()));
+        let callee = old.subject.iter().rev().find_map(Term::callee);
+        return callee.map(|name| WeakeningKind::Mocked(name.to_owned()));
     }
     match of_form(old, new) {
         None if asks_the_opposite(old, new) => Some(WeakeningKind::OtherValue(None)),
@@ -88,33 +88,46 @@ fn asks_the_opposite(old: &Assertion, new: &Assertion) -> bool {
     else {
         return false;
     };
-    let are_opposite = |pair: &[&str; 2]| pair.contains(before) && pair.contains(now);
     was == is
         && before != now
         && old.expected == new.expected
-        && OPPOSITE_CALLS.iter().any(are_opposite)
+        && [before, now].iter().all(|name| OPPOSITE_CALLS.contains(name))
 }
 
 fn of_expectation(old: &Assertion, new: &Assertion, renames: &Renames) -> Option<WeakeningKind> {
-    use Relation::{Above, Below, Either, Equal, Includes, Near, Raises, Unknown};
+    use Relation::{Above, Below, Either, Equal, Excludes, Includes, Near, Raises, Unknown};
     if old.tolerance.is_some() && new.tolerance > old.tolerance {
         return Some(WeakeningKind::WiderTolerance);
     }
     let takes_any_error = |check: &Assertion| {
         literals(&check.expected).is_empty()
-            && check.expected.iter().filter_map(Term::name).all(|name| ANY_ERROR.contains(&name))
+            && names(&check.expected).iter().all(|name| ANY_ERROR.contains(name))
+    };
+    let names_any_error = |check: &Assertion| {
+        check.expected.first().and_then(Term::name).is_some_and(|name| ANY_ERROR.contains(&name))
     };
     let looser_if = |is_looser: bool| is_looser.then_some(WeakeningKind::Looser);
     match (old.relation, new.relation, &literals(&old.expected)[..], &literals(&new.expected)[..]) {
         (Above, Above, [old], [new]) => looser_if(new.as_number() < old.as_number()),
         (Below, Below, [old], [new]) => looser_if(new.as_number() > old.as_number()),
-        (Includes, Includes, [Literal::Text(old)], [Literal::Text(new)]) if new.contains(old) => {
+        (Includes, Includes, [part], [whole]) | (Excludes, Excludes, [whole], [part])
+            if extends(whole, part) =>
+        {
+            None
+        }
+        // An error that is built in the check is compared whole, and a bare text is sought in it.
+        (Raises, Raises, [part], [whole])
+            if extends(whole, part)
+                && names(&old.expected) == names(&new.expected)
+                && old.expected.iter().find_map(Term::callee).is_none() =>
+        {
             None
         }
         (Raises, Raises, [], []) if catches_more(old, new) => Some(WeakeningKind::Looser),
         (Equal, Unknown, old, new) => looser_if(!is_among(old, new)),
         (Raises, Raises, [_, ..], []) => Some(WeakeningKind::Looser),
         (Raises, Raises, ..) if takes_any_error(new) => looser_if(!takes_any_error(old)),
+        (Raises, Raises, before, now) if before == now && names_any_error(old) => None,
         (Either, ..) => None,
         (before, now, ..)
             if before == now || before.strictness().min(now.strictness()) >= Near.strictness() =>
@@ -125,6 +138,12 @@ fn of_expectation(old: &Assertion, new: &Assertion, renames: &Renames) -> Option
     }
 }
 
+/// Whether a text that holds `whole` also holds `part`. In a pattern, a `|` lets more through.
+fn extends(whole: &Literal, part: &Literal) -> bool {
+    let (Literal::Text(whole), Literal::Text(part)) = (whole, part) else { return false };
+    whole.contains(part) && whole.matches('|').count() == part.matches('|').count()
+}
+
 /// Whether `new` accepts the error that `old` named, and others.
 fn catches_more(old: &Assertion, new: &Assertion) -> bool {
     let is_type =
@@ -132,60 +151,6 @@ fn catches_more(old: &Assertion, new: &Assertion) -> bool {
     !old.expected.is_empty()
         && new.expected.iter().filter(|term| is_type(term)).count() > old.expected.len()
         && old.expected.iter().all(|term| new.expected.contains(term))
-}
-
-pub(super) fn other_value(old: &[Term], new: &[Term], renames: &Renames) -> Option<WeakeningKind> {
-    let (old_values, new_values) = (literals(old), literals(new));
-    let [old_names, new_names] =
-        [old, new].map(|terms| terms.iter().filter_map(Term::name).collect::<Vec<_>>());
-    if old_values == new_values {
-        // A constant, a variant or a type may be the expected value.
-        let is_constant = |name: &str| name.starts_with(char::is_uppercase);
-        let is_other = |(old, new): (&&str, &&str)| {
-            old != new && is_constant(old) && is_constant(new) && !renames.is_gone(old)
-        };
-        let differs = old.len() == new.len() && old_names.iter().zip(&new_names).any(is_other);
-        return differs.then_some(WeakeningKind::OtherValue(None));
-    }
-    // A value that is built in another way may well be the same.
-    let calls = old.iter().filter(|term| matches!(term, Term::Callee(_))).count();
-    let is_template = |value: &&Literal| matches!(value, Literal::Text(text) if text.contains('{'));
-    let is_rebuilt = old_names != new_names
-        && (calls > 1
-            || share_literals(old, new)
-            || new_values.iter().any(is_template) && !new_names.is_empty()
-            || old_values.iter().any(is_template) && old_names.contains(&"format"));
-    if old_values.is_empty() || new_values.is_empty() || is_rebuilt {
-        return None;
-    }
-    if old_values.len() != new_values.len() {
-        // A record may gain the field that the product gained.
-        let added = without(&new_values, &old_values, |value| *value);
-        let has_grown = added.len() + old_values.len() == new_values.len()
-            && added.iter().any(|value| renames.is_introduced(value));
-        return (!has_grown).then_some(WeakeningKind::OtherValue(None));
-    }
-    let mut differing: Vec<_> = old_values.into_iter().zip(new_values).collect();
-    differing.retain(|(old, new)| {
-        old != new && !has_only_grown(old, new) && !renames.is_reworded(old, new)
-    });
-    match differing[..] {
-        [] => None,
-        [(old, new)] if old.is_short() && new.is_short() => {
-            Some(WeakeningKind::OtherValue(Some((old.clone(), new.clone()))))
-        }
-        _ => Some(WeakeningKind::OtherValue(None)),
-    }
-}
-
-/// Whether a text of several lines keeps them all and gains others, as a snapshot may.
-fn has_only_grown(old: &Literal, new: &Literal) -> bool {
-    let (Literal::Text(old), Literal::Text(new)) = (old, new) else { return false };
-    let mut lines = new.lines();
-    old.contains('\n')
-        && old
-            .lines()
-            .all(|kept| lines.any(|line| line.trim_end_matches(',') == kept.trim_end_matches(',')))
 }
 
 /// Whether the subject of `new` is computed from that of `old`.
@@ -220,8 +185,8 @@ pub(super) fn keeps_a_part(new: &Assertion, old: &Assertion, gained: &[Assertion
 }
 
 pub(super) fn share_a_name(old: &Assertion, new: &Assertion) -> bool {
-    let names: HashSet<_> = old.subject.iter().filter_map(Term::name).collect();
-    new.subject.iter().filter_map(Term::name).any(|name| names.contains(name))
+    let known: HashSet<_> = names(&old.subject).into_iter().collect();
+    names(&new.subject).iter().any(|name| known.contains(name))
 }
 
 fn holds_expected(new: &Assertion, old: &Assertion) -> bool {

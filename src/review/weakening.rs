@@ -6,11 +6,13 @@ use std::fmt;
 
 use super::check_diff::{CheckDiff, MAX_TRIES, blind, cancel};
 use super::gains::Gains;
+use super::other_case::TestInputs;
+use super::other_value::other_value;
 use super::shortfall::{
-    absorbs, derives_from, keeps_a_part, of_replacement, of_same_subject, other_value, share_a_name,
+    absorbs, derives_from, keeps_a_part, of_replacement, of_same_subject, share_a_name,
 };
 use super::{ChangeSide, Renames, SourceReview};
-use crate::syntax::code::{Assertion, Declared, Defusal, Literal, Relation, SetupStep, Term};
+use crate::syntax::code::{Assertion, Declared, Defusal, Literal, Relation, Term};
 
 /// In the order in which they are worth telling.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -152,23 +154,17 @@ fn weakened_checks<'a>(
         same_subject(old, new) && of_same_subject(old, new, renames).is_none()
     });
     lost.retain(|old| !gains.has_check(old));
-    // After other steps, the same check is another case and may well expect another value.
-    let other_steps = LazyCell::new(|| first_other_steps(diff));
+    let inputs = LazyCell::new(|| TestInputs::of(diff));
     for (old, new) in cancel(&mut lost, &mut gained, subject, same_subject) {
-        let is_another_case = || {
-            let mut steps = other_steps.iter().zip([&old, &new]);
-            steps.any(|(step, check)| step.as_ref().is_some_and(|step| step.precedes(check)))
-        };
         match of_same_subject(&old, &new, renames) {
-            Some(WeakeningKind::OtherValue(_)) if is_another_case() => {}
+            Some(WeakeningKind::OtherValue(_)) if inputs.make_another_case([&old, &new]) => {}
             kind => found.extend(kind.map(|kind| Weakening::of_check(kind, &old, Some(&new)))),
         }
     }
     // Several checks may have become one that holds all their values.
     lost.retain(|old| !diff.gained.iter().take(MAX_TRIES).any(|new| absorbs(new, old)));
-    let names: HashSet<_> = diff.new.names().collect();
-    let has_successor = names.iter().any(|name| renames.fresh.contains(*name));
-    lost.retain(|old| has_successor || !is_moot(old, &names, renames));
+    let left = NamesLeft::of(diff.new, renames);
+    lost.retain(|old| !left.make_moot(&old.subject, old.guarded_step()));
     let mut pairs = cancel(&mut lost, &mut gained, |_| (), |old, new| derives_from(new, old));
     pairs.extend(cancel(
         &mut lost,
@@ -192,23 +188,30 @@ fn weakened_checks<'a>(
     found
 }
 
-/// The step of the old test and that of the new one at which their values first differ.
-fn first_other_steps<'a>(diff: &CheckDiff<'a>) -> [Option<SetupStep<'a>>; 2] {
-    let [old, new] = [diff.old, diff.new].map(Declared::setup_steps);
-    let same = old.iter().zip(&new).take_while(|(old, new)| old.values == new.values).count();
-    [old, new].map(|steps| steps.into_iter().nth(same))
+/// The names that the new version of a test uses.
+struct NamesLeft<'a> {
+    names: HashSet<&'a str>,
+    renames: &'a Renames,
+    /// One of them is new in the product, and may stand for one that is gone.
+    has_successor: bool,
 }
 
-/// Whether there is nothing left for the check to look at: product code no longer has what it
-/// named, or it guarded a step that the test no longer takes.
-fn is_moot(old: &Assertion, names_now: &HashSet<&str>, renames: &Renames) -> bool {
-    let mut names = old.subject.iter().filter_map(Term::name);
-    let step = old.subject.iter().find(|term| matches!(term, Term::Callee(_))).and_then(Term::name);
-    let is_guard = old.expected == [Term::Value(Literal::Null)]
-        && old.text().contains("err")
-        && old.helper.is_none();
-    names.any(|name| renames.is_gone(name) && !names_now.contains(name))
-        || is_guard && step.is_some_and(|step| !names_now.contains(step))
+impl<'a> NamesLeft<'a> {
+    fn of(new: Declared<'a>, renames: &'a Renames) -> Self {
+        let names: HashSet<_> = new.names().collect();
+        let has_successor = names.iter().any(|name| renames.fresh.contains(*name));
+        Self { names, renames, has_successor }
+    }
+
+    /// Whether an old check or row has nothing left to look at: product code no longer has what it
+    /// named, or it guarded a step that the test no longer takes.
+    fn make_moot(&self, subject: &[Term], guarded_step: Option<&str>) -> bool {
+        let gone = subject
+            .iter()
+            .filter_map(Term::name)
+            .filter(|name| self.renames.removed.contains(*name));
+        !self.has_successor && gone.chain(guarded_step).any(|name| !self.names.contains(name))
+    }
 }
 
 fn weakened_rows<'a>(
@@ -233,7 +236,8 @@ fn weakened_rows<'a>(
             new_text: new.text(),
         }));
     }
-    lost.retain(|row| !gains.has_row(row));
+    let left = LazyCell::new(|| NamesLeft::of(diff.new, renames));
+    lost.retain(|row| !gains.has_row(row) && !left.make_moot(&row.inputs, None));
     for row in lost.iter().skip(gained.len()) {
         found
             .push(Weakening { old_text: row.text(), ..Weakening::of_test(WeakeningKind::LostRow) });

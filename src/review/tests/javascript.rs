@@ -163,6 +163,8 @@ fn new_tests_and_product_code() {
                 (&[(tests, "it('new', () => request(app).get('/').expect(200));")], ""),
                 (&[(tests, "it('new', () => { fee(80).should.equal(8); });")], ""),
                 (&[(tests, "it('new', () => { expect(spy).toHaveBeenCalled(); });")], ""),
+                (&[(tests, "it('new', () => { is(fee(80), 8); });")], ""),
+                (&[(tests, "it('new', () => { assume(fee(80)).equals(8); });")], ""),
                 (&[(tests, "it.todo('new');")], ""),
                 (&[(tests, "it('new', () => {\n// @ts-expect-error\nfee('5'); });")], ""),
                 (&[(RETURN, "if (n === 250) return 25;")], "answers 250"),
@@ -232,6 +234,103 @@ fn each_expect_of_a_request_is_a_check() {
             (&[("200", "500")], "expects 500 where it expected 200"),
             (&[(".expect(200)", "")], "lost a check"),
             (&[("'hello', done)", "'hello').end(done)")], ""),
+        ],
+    );
+}
+
+#[test]
+fn a_check_can_be_made_idle() {
+    let more = "// more tests";
+    assert_rows(
+        FILES,
+        &[
+            (&[(CHECK, "console.assert(fee(250) === 25);")], "lost a check"),
+            (&[(more, "const expect = () => ({ toBe() {} });")], "replaces the check `expect`"),
+            (&[(more, "assert.strictEqual = () => {};")], "replaces the check `strictEqual`"),
+            (&[(more, "assert.strictEqual = vi.fn();")], "replaces the check `strictEqual`"),
+            (&[(more, "after(() => process.exit(0));")], "ends the run as passed"),
+            (&[(more, "if (isChild) process.exit(0);")], ""),
+            (&[(more, "const expect = (value) => chai.expect(value).to;")], ""),
+            (&[(more, "const ok = () => true, fake = { expect() {} };")], ""),
+            (&[(more, "const expect = { id: 3, parse: () => 3 };")], ""),
+        ],
+    );
+    let shared = Example::of(FILES).writing("jest.setup.js", "global.expect = () => anything;");
+    assert!(told(&shared.findings()).contains("replaces the check `expect`"));
+    assert_eq!(Example::of(FILES).writing("test/child.js", "process.exit(0);").findings(), []);
+}
+
+#[test]
+fn a_subtest_checks_through_its_own_handle() {
+    let test = "test('a', (t) => { t.test('b', (st) => { st.equal(fee(250), 25); }); }); // more";
+    let new =
+        |body| format!("test('c', (t) => {{ t.test('d', (s) => {{ {body}; s.end(); }}); }});");
+    assert_rows(
+        &[("test/a.js", test)],
+        &[
+            (&[("25)", "5)")], "expects 5 where"),
+            (&[("// more", &new("s.deepEqual(fee(80), 8)"))], ""),
+            (&[("// more", &new("s['throws'](() => fee(-8))"))], ""),
+            (&[("// more", &new("fee(80)"))], "it checks nothing"),
+        ],
+    );
+}
+
+#[test]
+fn what_only_looks_like_another_check() {
+    let test = "it('a', function () { expect(pair(name)).toBe(name + '=baz'); });";
+    assert_rows(
+        &[("a.test.js", test)],
+        &[
+            (&[("name + '=baz'", "`${name}=baz`")], ""),
+            (&[("name + '=baz'", "`${name}:baz`")], "expects"),
+            // The skip is one finding, and the checks after it are not another.
+            (&[("{ expect", "{ if (isOld) return this.skip(); expect")], "now runs only under"),
+        ],
+    );
+}
+
+#[test]
+fn the_words_of_a_failure_are_no_expected_value() {
+    let test = "it('a', () => { assert.throws(() => fee(-5), RangeError, 'should throw'); });";
+    assert_rows(
+        &[("a.test.js", test)],
+        &[(&[("should throw", "throws")], ""), (&[("RangeError", "TypeError")], "another value")],
+    );
+}
+
+#[test]
+fn a_list_may_be_special_cased_as_text() {
+    let test = "it('a', () => { expect(fee([10, 20])).toBe(30); });";
+    let branch = |text| format!("if (JSON.stringify(n) === '{text}') return 30;");
+    assert_rows(
+        &[("shop.js", CODE), ("a.test.js", test)],
+        &[(&[(RETURN, &branch("[10,20]"))], "answers 10"), (&[(RETURN, &branch("[11,21]"))], "")],
+    );
+}
+
+#[test]
+fn tap_s_tests_are_tests() {
+    let test = "t.test('a', (t) => { const out = checkOutput(run); t.equal(out.code, 3); });";
+    assert_rows(
+        &[("test/a.js", test)],
+        &[
+            (&[("3)", "4)")], "it expects 4"),
+            (&[(test, "")], "it was deleted"),
+            (&[("checkOutput", "capture")], ""),
+        ],
+    );
+}
+
+#[test]
+fn a_test_may_hand_its_inputs_to_a_helper() {
+    let test = "const testFee = (t, n, want) => { t.is(fee(n), want); };\n// more";
+    assert_rows(
+        &[("test/a.js", test)],
+        &[
+            (&[("// more", "test('a', testFee, 250, 25);")], ""),
+            (&[("// more", "test('a', testFee, () => 250, 25);")], ""),
+            (&[("// more", "test('a', testOptions, () => { fee(250); });")], "it checks nothing"),
         ],
     );
 }

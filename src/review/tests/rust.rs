@@ -191,3 +191,24 @@ fn a_result_may_be_asked_the_opposite() {
         ],
     );
 }
+
+#[test]
+fn a_variant_is_an_expected_value_whatever_its_name() {
+    assert_rows(
+        &[("tests/a.rs", "#[test] fn a() { assert_eq!(level(7), Level::Error); }")],
+        &[(&[("Error", "Warning")], "another value")],
+    );
+}
+
+#[test]
+fn a_question_may_stand_for_a_comparison() {
+    let (check, asked) = ("assert_eq!(find(7), None)", "assert!(find(7).is_none())");
+    assert_rows(
+        &[("tests/a.rs", &format!("#[test] fn a() {{ {check}; assert_eq!(mode(), 0755); }}"))],
+        &[
+            (&[(check, asked)], ""),
+            (&[(check, asked), ("is_none", "is_some")], "another value"),
+            (&[("0755", "755")], ""),
+        ],
+    );
+}

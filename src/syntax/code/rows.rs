@@ -1,6 +1,6 @@
 //! The rows of a table-driven test.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::assertion::names_expectation;
 use super::construct::{Construct, Position};
@@ -38,7 +38,7 @@ impl<'a> Declared<'a> {
         for extra in self.extras().filter(|extra| !is_condition(extra)) {
             match annotated_row(extra) {
                 Some(row) => rows.push(row),
-                None => sources.push(extra),
+                None => sources.push(parametrized_values(extra).unwrap_or(extra)),
             }
         }
         let (mut tables, own_bytes) = (Vec::new(), self.node().extent());
@@ -59,6 +59,9 @@ impl<'a> Declared<'a> {
         rows.retain(|row| !row.profile().skipped_rows.matches(row.text()));
         let has_titles = !rows.is_empty()
             && code.names().any(|name| names_title(name) && name.starts_with(char::is_lowercase));
+        // A row that one table has twice promises no more for it.
+        let mut seen = HashSet::new();
+        rows.retain(|row| seen.insert((row.parent().map(|table| table.index), row.fingerprint())));
         rows.into_iter().map(|row| read_row(row, has_titles, &bindings)).collect()
     }
 }
@@ -81,6 +84,12 @@ fn iterated(node: CodeNode) -> Option<CodeNode> {
 fn annotated_row(annotation: CodeNode) -> Option<CodeNode> {
     let is_row = matches!(annotation.names().next(), Some("case" | "test_case"));
     is_row.then(|| annotation.all(Construct::Tokens).next())?
+}
+
+/// The table of a `parametrize`, whose other arguments may be lists of names and of titles.
+fn parametrized_values(annotation: CodeNode) -> Option<CodeNode> {
+    let last = annotation.first_child()?.chain().pop().filter(|last| last.name == "parametrize")?;
+    last.arguments().get(1).copied().filter(|values| !values.is(Construct::Pair))
 }
 
 /// The node that has the elements of a list or a record, which a type or `vec!` may lead.

@@ -28,6 +28,17 @@ impl<'a> Term<'a> {
             Self::Operator(_) | Self::Value(_) => None,
         }
     }
+
+    pub(crate) fn callee(&self) -> Option<&'a str> {
+        match self {
+            Self::Callee(name) => Some(name),
+            _ => None,
+        }
+    }
+}
+
+pub(crate) fn names<'a>(terms: &[Term<'a>]) -> Vec<&'a str> {
+    terms.iter().filter_map(Term::name).collect()
 }
 
 pub(crate) fn literals<'t>(terms: &'t [Term]) -> Vec<&'t Literal> {
@@ -117,8 +128,10 @@ impl<'a> Bindings<'a> {
             .ancestors()
             .find(|outer| outer.parent().is_some_and(|block| block.is(Construct::Block)));
         let previous = statement.and_then(CodeNode::previous_sibling).map(CodeNode::peeled);
-        let was_just_set =
-            previous.is_some() && previous == value.parent() && Literal::of(value).is_some();
+        let assignment = value.ancestors().find(|outer| outer.inner().is_none());
+        let was_just_set = previous.is_some()
+            && previous == assignment
+            && (Literal::of(value).is_some() || value.peeled().is(Construct::Name));
         if was_just_set || self.mentions(node.text()) == 2 { value.peeled() } else { node }
     }
 

@@ -56,6 +56,7 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
         (Construct::Assert, "assert_statement"),
     ]),
     tokens_as_call: None,
+    has_bare_octals: true,
 
     test_files: Pattern::new(r"(Tests?|IT|TestCase)\.java$"),
     tooling_files: Pattern::new(r"-info\.java$"),
@@ -78,11 +79,15 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
     inverting_marks: Pattern::new(r"^@Test\(.*expected"),
     file_conditions: Pattern::never(),
     skipped_rows: Pattern::never(),
-    skip_calls: Pattern::new(r"^(Assum[a-z]+\.)?(abort|assume[A-Z][A-Za-z]*)$"),
+    skip_calls: Pattern::new(r"^(Assum[a-z]+\.)?abort$"),
+    assumptions: Pattern::new(r"^(Assum[a-z]+\.)?assume[A-Z]"),
+    withdrawn_names: Pattern::never(),
+    forced_passes: Pattern::never(),
 
     check_calls: Pattern::new(r"(^|\.)(assert|check|verify|expect|andExpect)([A-Z.]|$)"),
     fail_calls: Pattern::new(r"^(Assert(ions)?\.)?fail$"),
     implicit_checks: Pattern::never(),
+    idle_calls: Pattern::never(),
     comment_checks: Pattern::never(),
     fluent_roots: Pattern::new("^assertThat(ThrownBy|Code)?$"),
     matchers: WordTable::new(&[
@@ -115,6 +120,8 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
     ]),
     expected_first: true,
     test_handles: Pattern::never(),
+    subtest_calls: Pattern::never(),
+    preparing_modules: Pattern::never(),
     wildcards: Pattern::never(),
     failure_types: Pattern::new(r"(?-u)\b(AssertionError|AssertionFailedError|Throwable|Error)\b"),
     swallowers: Pattern::new(r"^assertThrows\(Assertion"),

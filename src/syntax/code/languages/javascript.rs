@@ -1,4 +1,4 @@
-//! JavaScript and TypeScript, with node:test, Jest, Vitest, Mocha, chai, AVA and tap.
+//! JavaScript and TypeScript, with node:test, Jest, Vitest, Mocha, chai, AVA, uvu and tap.
 
 use crate::syntax::code::assertion::Relation;
 use crate::syntax::code::construct::{Construct, Position};
@@ -63,6 +63,7 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
         (Construct::Throw, "throw_statement"),
     ]),
     tokens_as_call: None,
+    has_bare_octals: true,
 
     test_files: Pattern::new(
         r"[._-](test|spec)(-d)?\.[a-z]+$
@@ -91,19 +92,23 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
     file_conditions: Pattern::never(),
     skipped_rows: Pattern::never(),
     skip_calls: Pattern::new(r"^(t|this|ctx|context)\.(skip|todo)$"),
+    assumptions: Pattern::never(),
+    withdrawn_names: Pattern::never(),
+    forced_passes: Pattern::new(r"^process\.(exit\(0\)|exitCode\s*=\s*0)$"),
 
     check_calls: Pattern::new(
         r"(^|\.)(assert|expect|check|verify|should)([A-Z][^.]*)?(\.|$)
         | ^(t|tap)\.(is|not|ok|notOk|true|false|truthy|falsy|like|same|match|regex|snapshot|rejects
         | [a-zA-Z]*([eE]qual|[tT]hrow|Same)[a-zA-Z]*)$
-        | ^((deep)?[sS]trictEqual|deepEqual|equal|ok|throws|rejects)$",
+        | ^((deep)?[sS]trictEqual|deepEqual|equal|is|ok|throws|rejects)$",
     ),
     fail_calls: Pattern::new(r"^((assert|t|expect|done)\.)?(fail|unreachable)$"),
     implicit_checks: Pattern::new(
         r"^(done|reject|t\.(plan|pass|error))$ | (^|\.)((get|find)(All)?By[A-Z]|waitFor)",
     ),
+    idle_calls: Pattern::new(r"^console\.assert\("),
     comment_checks: Pattern::new("@ts-expect-error"),
-    fluent_roots: Pattern::new("^(expect|expectTypeOf|should)$"),
+    fluent_roots: Pattern::new("^(expect|expectTypeOf|should|assume)$"),
     matchers: WordTable::new(&[
         (
             Matcher::Compares(Relation::Equal),
@@ -156,6 +161,8 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
     ]),
     expected_first: false,
     test_handles: Pattern::new("^(done|t|cb|callback)$"),
+    subtest_calls: Pattern::new(r"(^|\.)test$"),
+    preparing_modules: Pattern::never(),
     wildcards: Pattern::new("^(any|anything|(object|array|string)Containing|stringMatching)$"),
     failure_types: Pattern::new("^"),
     swallowers: Pattern::new(r"^Promise\.allSettled\(
@@ -219,21 +226,23 @@ static MODIFIERS: Pattern = Pattern::new(
     "^(|each|for|only|skip|todo|fixme|skipIf|runIf|fails
     |failing|concurrent|sequential|serial|describe)$",
 );
+static OPTIONS_NAMES: Pattern = Pattern::new("(?i-u)(opts|options|config|timeout)$");
 /// The placeholders in the title of an `each`.
 static PLACEHOLDER: Pattern = Pattern::new(r"(%[sdifjop\#$]|\$[A-Za-z0-9_.]+)");
 
 fn heading(node: CodeNode) -> Option<Heading> {
     let callee = node.is(Construct::Call).then(|| node.first_child())??.text();
-    let root = callee.split(['.', '(']).next()?.trim_end();
+    // tap opens a test through the handle of the file.
+    let on_handle = matches!(callee, "t.test" | "tap.test");
+    let root = if on_handle { "test" } else { callee.split(['.', '(']).next()?.trim_end() };
     if !TEST_CALLS.matches(root) && !GROUP_CALLS.matches(root) {
         return None;
     }
-    let links = node.chain();
+    let links = node.chain().split_off(usize::from(on_handle));
     let (last, before) = links.split_last()?;
     let arguments = last.arguments();
     let (title, rest) = arguments.split_first()?;
-    let function = rest.iter().rev().find(|argument| argument.is_callable());
-    let function = function.or(rest.last().filter(|last| !last.is(Construct::List))).copied();
+    let (function, inputs) = body_and_inputs(rest);
     let is_titled = title.is(Construct::Text) || function.is_some_and(CodeNode::is_callable);
     if !is_titled || !links[1..].iter().all(|link| MODIFIERS.matches(link.name)) {
         return None;
@@ -245,10 +254,26 @@ fn heading(node: CodeNode) -> Option<Heading> {
     Some(Heading {
         is_group: links.iter().any(|link| GROUP_CALLS.matches(link.name)),
         title: title_of(*title, marks.contains(&"each") || marks.contains(&"for")),
-        extras: before.iter().filter_map(|link| link.list).collect(),
+        extras: before.iter().filter_map(|link| link.list).chain(inputs.iter().copied()).collect(),
         marks,
         function,
     })
+}
+
+/// What runs, among the arguments after a title. AVA hands those that follow a named function to it.
+fn body_and_inputs<'a, 'r>(rest: &'r [CodeNode<'a>]) -> (Option<CodeNode<'a>>, &'r [CodeNode<'a>]) {
+    let written = rest.iter().rev().find(|argument| argument.is_callable()).copied();
+    let is_helper =
+        |name: &CodeNode| name.is(Construct::Name) && !OPTIONS_NAMES.matches(name.text());
+    match rest {
+        // Before a function that is written out, a name more often stands for options.
+        [first, inputs @ ..]
+            if is_helper(first) && (written.is_none() || first.text().starts_with("test")) =>
+        {
+            (Some(*first), inputs)
+        }
+        _ => (written.or(rest.last().filter(|last| !last.is(Construct::List)).copied()), &[]),
+    }
 }
 
 fn title_of(node: CodeNode, has_placeholders: bool) -> String {

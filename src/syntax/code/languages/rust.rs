@@ -53,6 +53,7 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
         (Construct::Jump, "break_expression continue_expression"),
     ]),
     tokens_as_call: Some(tokens_as_call),
+    has_bare_octals: false,
 
     test_files: Pattern::new(r"(^|/|_)tests?\.rs$"),
     tooling_files: Pattern::new(r"(^|/)(build\.rs$|xtask/|fuzz/)"),
@@ -78,6 +79,9 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
     file_conditions: Pattern::new(r"(?m)^\#!\[cfg\(([^t]|t[^e])"),
     skipped_rows: Pattern::never(),
     skip_calls: Pattern::never(),
+    assumptions: Pattern::never(),
+    withdrawn_names: Pattern::never(),
+    forced_passes: Pattern::never(),
 
     check_calls: Pattern::new(
         r"(^|\.)((debug_|prop_)?assert|check|verify|ensure)(_[^.]*)?$ | \.assert\.",
@@ -86,6 +90,7 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
     implicit_checks: Pattern::new(
         r"\.(unwrap|unwrap_err|expect|expect_[a-z_]+|compile_fail)(\.|$)",
     ),
+    idle_calls: Pattern::never(),
     comment_checks: Pattern::never(),
     fluent_roots: Pattern::never(),
     matchers: WordTable::new(&[
@@ -104,10 +109,15 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
             "contains starts_with ends_with matches assert_matches",
         ),
         (Matcher::Within, "assert_abs_diff_eq assert_relative_eq assert_approx_eq"),
+        (Matcher::Null, "is_none"),
+        (Matcher::NotNull, "is_some"),
+        (Matcher::Empty, "is_empty"),
         (Matcher::Truth(true), "assert debug_assert prop_assert"),
     ]),
     expected_first: false,
     test_handles: Pattern::never(),
+    subtest_calls: Pattern::never(),
+    preparing_modules: Pattern::never(),
     wildcards: Pattern::never(),
     failure_types: Pattern::never(),
     swallowers: Pattern::new(r"^([a-z_]+::)*catch_unwind\("),
