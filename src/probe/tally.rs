@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Probe;
 use super::board::{Fate, MAX_SHOWN};
 use super::suite::ProbedSuite;
+use super::target::Target;
 use crate::error::wording::{count, some_of};
 use crate::plan::NodeId;
 use crate::review::Finding;
@@ -58,44 +59,58 @@ pub(crate) struct Probed {
 impl Probed {
     /// `fates` are in the order of the probe's targets.
     pub(super) fn of(probe: &Probe<'_>, fates: &[Fate]) -> Self {
-        let judged = || probe.targets.iter().zip(fates.iter().copied());
-        let loads = |suite: &ProbedSuite<'_>, path| suite.loads(path) == Some(true);
-        let mut probed = Self::default();
+        let judged: Vec<_> = probe.targets.iter().zip(fates.iter().copied()).collect();
+        let mut probed = Self {
+            findings: findings(probe, &judged),
+            ran_out_of_time: fates.contains(&Fate::Untried) && Instant::now() >= probe.deadline,
+            ..Self::default()
+        };
         for (index, suite) in probe.suites.iter().enumerate() {
-            let (mut counts, mut unloaded) = (ProbeCounts::default(), BTreeSet::new());
-            for (target, fate) in
-                judged().filter(|(target, _)| suite.root.concerns(&target.file.path))
-            {
-                let path = &target.file.path;
-                match fate {
-                    Fate::Noticed(by) => counts.noticed += usize::from(by == index),
-                    Fate::Unbuildable(by) => counts.unbuildable += usize::from(by == index),
-                    Fate::Unnoticed => counts.unnoticed += usize::from(loads(suite, path)),
-                    Fate::Untried => {
-                        counts.untried += 1;
-                        unloaded.extend((suite.loads(path) == Some(false)).then_some(path));
-                    }
-                    Fate::Moot => {}
+            probed.add_suite(index, suite, &judged);
+        }
+        probed
+    }
+
+    fn add_suite(&mut self, index: usize, suite: &ProbedSuite<'_>, judged: &[(&Target<'_>, Fate)]) {
+        let (mut counts, mut unloaded) = (ProbeCounts::default(), BTreeSet::new());
+        for (target, fate) in judged {
+            let path = &target.file.path;
+            match *fate {
+                _ if !suite.root.concerns(path) => {}
+                Fate::Noticed(by) => counts.noticed += usize::from(by == index),
+                Fate::Unbuildable(by) => counts.unbuildable += usize::from(by == index),
+                Fate::Unnoticed => counts.unnoticed += usize::from(suite.loads(path) == Some(true)),
+                Fate::Untried => {
+                    counts.untried += 1;
+                    unloaded.extend((suite.loads(path) == Some(false)).then_some(path));
                 }
+                Fate::Moot => {}
             }
-            counts.tried = counts.noticed + counts.unnoticed + counts.unbuildable;
-            let id = &suite.root.node.id;
-            probed.counts.insert(id.clone(), counts);
+        }
+        counts.tried = counts.noticed + counts.unnoticed + counts.unbuildable;
+        let id = &suite.root.node.id;
+        self.counts.insert(id.clone(), counts);
+        if counts.untried > 0 {
             let mut obstacles = suite.lessons().obstacles.clone();
             if !unloaded.is_empty() {
                 obstacles.insert(format!("no test loads the copy's {}", some_of(unloaded)));
             }
-            let obstacles = obstacles.into_iter().filter(|_| counts.untried > 0);
-            probed.obstacles.extend(obstacles.map(|obstacle| (id.clone(), obstacle)));
+            self.obstacles.extend(obstacles.into_iter().map(|obstacle| (id.clone(), obstacle)));
         }
-        for (target, _) in judged().filter(|(_, fate)| *fate == Fate::Unnoticed).take(MAX_SHOWN) {
-            let asked = probe.suites.iter().filter(|suite| loads(suite, &target.file.path));
-            let node = asked.map(|suite| suite.root.node.id.to_string()).min();
-            probed
-                .findings
-                .push(Finding { node, ..target.finding(|code| probe.lab.secrets.mask(code)) });
-        }
-        probed.ran_out_of_time = fates.contains(&Fate::Untried) && Instant::now() >= probe.deadline;
-        probed
     }
+}
+
+fn findings(probe: &Probe<'_>, judged: &[(&Target<'_>, Fate)]) -> Vec<Finding> {
+    let unnoticed = judged.iter().filter(|(_, fate)| *fate == Fate::Unnoticed);
+    let mut shown: Vec<_> = unnoticed.map(|(target, _)| *target).take(MAX_SHOWN).collect();
+    let mut findings = Vec::new();
+    while !shown.is_empty() {
+        let target = shown.remove(0);
+        let twins: Vec<_> = shown.extract_if(.., |other| other.is_twin_of(target)).collect();
+        let asked = probe.suites.iter().filter(|it| it.loads(&target.file.path) == Some(true));
+        let node = asked.map(|suite| suite.root.node.id.to_string()).min();
+        let finding = target.finding(&twins, |code| probe.lab.secrets.mask(code));
+        findings.push(Finding { node, ..finding });
+    }
+    findings
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use crate::error::wording::some_of;
 use crate::lab::{Edit, Side, Variant};
 use crate::review::{AlterableFile, Finding, FindingCode};
 use crate::syntax::code::{Alteration, Operator, altered};
@@ -39,8 +40,18 @@ impl<'a> Target<'a> {
         self.file.path == other.file.path && self.alteration.function == other.alteration.function
     }
 
-    /// `mask` hides secrets.
-    pub(super) fn finding(&self, mask: impl Fn(&str) -> String) -> Finding {
+    /// Whether both alter the same code in one file, which takes one comment. What a trapped line
+    /// says has no bearing on why no test reaches it.
+    pub(super) fn is_twin_of(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|target| on_one_line(&target.alteration.original));
+        self.file.path == other.file.path
+            && self.alteration.operator != Operator::Trap
+            && self.alteration.operator == other.alteration.operator
+            && own == others
+    }
+
+    /// It also stands for `twins`. `mask` hides secrets.
+    pub(super) fn finding(&self, twins: &[&Self], mask: impl Fn(&str) -> String) -> Finding {
         let Alteration { operator, line, original, altered, .. } = self.alteration;
         let [original, altered] = [original, altered].map(|code| on_one_line(&mask(code)));
         let how = match operator {
@@ -50,10 +61,16 @@ impl<'a> Target<'a> {
             Operator::Neutralise => "without this part of the condition",
             Operator::Trap => "if this line fails when it is reached",
         };
+        let places = twins.iter().map(|twin| format!("line {}", twin.alteration.line));
+        let also = match twins {
+            [] => String::new(),
+            _ => format!(", and likewise on {}", some_of(places)),
+        };
         let message =
-            format!("every test passes {how}: {} → {}", quoted(&original), quoted(&altered));
-        Finding::new(FindingCode::UnnoticedChange, &self.file.path, *line, message)
-            .with_edit(&[&original], &[&altered])
+            format!("every test passes {how}{also}: {} → {}", quoted(&original), quoted(&altered));
+        let finding = Finding::new(FindingCode::UnnoticedChange, &self.file.path, *line, message);
+        // Once for each line, so that an approval does not cover a further twin.
+        (0..=twins.len()).fold(finding, |finding, _| finding.with_edit(&[&original], &[&altered]))
     }
 }
 

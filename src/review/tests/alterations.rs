@@ -54,7 +54,6 @@ def double(n):
     9: if count <= 0:  [after 10]
     10: pass
     11: if (False):
-    12: and True):  [after 11]
     13: pass  [after 11]
     14: pass  [after 11]
     15: elif False:
@@ -197,7 +196,7 @@ fn java() {
     8: if (count < 0) {  [after 9]
     9: if (false) throw new IllegalArgumentException();
     11: if (false) this.count += count;
-    12: boolean isLarge = (true || count > 9) && !item.isSmall();
+    12: boolean isLarge = count >= 9 && !item.isSmall();
     14: case BULK -> throw new Error();
     15: default -> throw new Error();
     ");
@@ -251,6 +250,77 @@ fn a_reset_and_the_result_of_an_old_branch_are_left_alone() {
     assert_eq!(of_edit("note(total)", "kind.seen = False"), "");
     assert_eq!(of_edit("note(total)", "kind.seen = True"), "4: pass");
     assert_eq!(of_edit("return 5", "return 6"), "");
+}
+
+#[test]
+fn a_new_condition_is_taken_apart_at_each_or_and_at_no_and() {
+    let of_joint = |joint| {
+        of_new_file(
+            "f.py",
+            &format!("def f(a):\n    if (a.x\n        {joint} a.y):\n        return 1\n"),
+        )
+    };
+    assert_eq!(of_joint("or"), "2: if (False):\n3: or False):  [after 2]");
+    assert_eq!(of_joint("and"), "2: if (False):");
+}
+
+#[test]
+fn the_first_statement_of_a_handler_speaks_for_the_rest() {
+    let text = "def f(a):\n    try:\n        save(a)\n        sync(a)\n    except OSError:\n        undo(a)\n        raise\n";
+    assert_eq!(of_new_file("f.py", text), "3: pass\n4: pass\n6: pass\n7: pass  [after 6]");
+}
+
+#[test]
+fn what_could_not_change_a_result_is_left_alone() {
+    assert_eq!(of_edit("note(total)", "some = len(kind) > 0"), "");
+    assert_eq!(of_edit("note(total)", "some = len(kind) > 1"), "4: some = len(kind) >= 1");
+    let of_search = |step| {
+        let text = format!(
+            "def f(a):\n    for b in a:\n        if b:\n            {step}\n            break\n"
+        );
+        of_new_file("f.py", &text)
+    };
+    assert_eq!(of_search("found = True"), "3: if False:");
+    assert_eq!(of_search("found = b"), "3: if False:\n5: pass  [after 3]");
+}
+
+#[test]
+fn constants_getters_and_other_ways_to_call_a_neighbour_are_left_alone() {
+    let go = r#"package shop
+
+func (c Cart) Kind() string { return "cart" }
+func (c Cart) Total() int { return c.total }
+func (c Cart) String() string { return show(c.total) }
+func Add(n int) { shared.AddAt(n, 0) }
+func AddHalf(n int) { shared.AddAt(n/2, 0) }
+func Check(n int) { validate(n) }
+func (c Cart) AddAt(n, at int) { c.items[at] = n }
+"#;
+    insta::assert_snapshot!(of_new_file("shop.go", go), @r"
+    7: func AddHalf(n int) { if false { shared.AddAt(n/2, 0) } }
+    8: func Check(n int) { if false { validate(n) } }
+    9: func (c Cart) AddAt(n, at int) { if false { c.items[at] = n } }
+    ");
+    for (name, text) in [
+        ("a.py", "def total(self):\n    'In cents.'\n    return self.cents\n"),
+        ("a.ts", "function add(n: number) { return add(n, 0); }"),
+        ("src/a.rs", "fn total(&self) -> &u32 { &self.cents }"),
+        ("A.java", "class A { int add(int n) { return add(n, 0); } }"),
+    ] {
+        assert_eq!(of_new_file(name, text), "", "{name}");
+    }
+}
+
+#[test]
+fn code_for_one_platform_is_left_alone() {
+    for (name, text, check) in [
+        ("a.py", "def f():\n    if ASKED:\n        run()\n", "sys.platform == 'win32'"),
+        ("a.go", "package a\nfunc f() {\n if ASKED { run() }\n}", r#"runtime.GOOS == "js""#),
+        ("src/a.rs", "#[cfg(ASKED)]\nmod a { fn f() { run(); } }", "windows"),
+    ] {
+        assert_eq!(of_new_file(name, &text.replace("ASKED", check)), "", "{name}");
+        assert_ne!(of_new_file(name, &text.replace("ASKED", "fast")), "", "{name}");
+    }
 }
 
 #[test]

@@ -78,6 +78,17 @@ fn lines_in_a_branch_that_is_never_needed_are_left_out() {
     assert_eq!(outcome.node("suite")["probes"], counts(1, 1, 0, 0));
 }
 
+#[test]
+fn the_same_gap_in_several_places_is_one_finding() {
+    let found = |calls: &[&str]| probe(&changed("", calls, &[], &[PAYS]));
+    let thrice = found(&["check", "pay", "check", "ship", "check"]);
+    assert_eq!(unnoticed(&thrice), [2, 5]);
+    assert_eq!(thrice.node("suite")["probes"], counts(1, 4, 0, 0));
+    let thrice = thrice.says("without this statement, and likewise on line 4, line 6: `check()`");
+    let identity = |outcome: &Outcome| outcome.value()["review"][0]["identity"].take();
+    assert_ne!(identity(&thrice), identity(&found(&["check", "pay", "check"])));
+}
+
 fn functions(number: usize) -> String {
     (0..number).map(|index| format!("def f{index}():\n    call{index}()\n")).collect()
 }

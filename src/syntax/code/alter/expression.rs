@@ -5,6 +5,11 @@ use std::ops::Range;
 use crate::syntax::code::condition::Connective;
 use crate::syntax::code::construct::{Construct, Position};
 use crate::syntax::code::node::CodeNode;
+use crate::syntax::code::profile::Pattern;
+
+/// No length is below zero, so such an ordering has no other side to move to.
+static EMPTINESS_CHECKS: Pattern =
+    Pattern::new(r"^(len\(.*\) | .*\.(len|length|size)(\(\))?)\s*(>|<=)\s*0$");
 
 impl CodeNode<'_> {
     /// The parts of a condition that `and` and `or` join, in the order of the text.
@@ -25,8 +30,13 @@ impl CodeNode<'_> {
         std::iter::successors(Some(self), inner).last().unwrap_or(self)
     }
 
+    /// Whether the tests should hold this ordering for equal sides.
+    pub(super) fn is_worth_moving(self) -> bool {
+        !self.is_loop_bound() && !self.is_guard() && !EMPTINESS_CHECKS.matches(self.text())
+    }
+
     /// One step too many or too few mostly crashes a loop, which says little about the tests.
-    pub(super) fn is_loop_bound(self) -> bool {
+    fn is_loop_bound(self) -> bool {
         // Go has a node for the three clauses of a `for`.
         let holder = self
             .ancestors()
@@ -60,11 +70,15 @@ impl CodeNode<'_> {
         Some(self.holder().filter(|_| is_plain)?.connective()?.0)
     }
 
+    /// The whole of which it is an operand.
+    pub(super) fn whole_condition(self) -> Self {
+        let is_joint = |node: &Self| node.is(Construct::Brackets) || node.connective().is_some();
+        self.ancestors().take_while(is_joint).last().unwrap_or(self)
+    }
+
     /// Outside a condition, `a or b` is more often a default than logic.
     pub(super) fn is_worth_neutralising(self) -> bool {
-        let is_joint = |node: &Self| node.is(Construct::Brackets) || node.connective().is_some();
-        let whole = self.ancestors().take_while(is_joint).last().unwrap_or(self);
-        let is_logic = whole.position() == Position::Condition
+        let is_logic = self.whole_condition().position() == Position::Condition
             || self.comparison().is_some()
             || self.negated_operand().is_some();
         is_logic && !self.is_guard() && !self.idiom().binding_conditions.matches(self.text())

@@ -1,8 +1,9 @@
 //! Small alterations of changed lines, each of which some test should notice.
 //!
-//! `operators` proposes them, `noise` names the code that nobody would test, and each language's
-//! `Idiom` spells them so that they build without a warning.
+//! `operators` proposes them, `noise` and `boilerplate` name the code that nobody would test, and
+//! each language's `Idiom` spells them so that they build without a warning.
 
+mod boilerplate;
 mod expression;
 mod noise;
 mod operators;
@@ -66,6 +67,10 @@ impl FormerCode {
         self.fingerprints.contains(&node.peeled().fingerprint())
     }
 
+    fn has_part_of(&self, condition: CodeNode) -> bool {
+        condition.operands().into_iter().any(|operand| self.has(operand))
+    }
+
     /// Whether it compared the same two things, perhaps with another operator.
     fn compares_like(&self, comparison: CodeNode) -> bool {
         compared_by(comparison).is_some_and(|sides| self.compared.contains(&sides))
@@ -84,13 +89,17 @@ impl CodeFile {
         changed_lines: &BTreeSet<usize>,
         former: &FormerCode,
     ) -> Vec<Alteration> {
-        let mut proposals = Proposals::new(changed_lines, former);
+        let mut functions = Vec::new();
         self.visit_product(|node| {
-            if node.is_callable() {
-                proposals.add_function(node);
-            }
-            !node.is_callable()
+            let is_wanted = !node.is_for_one_platform();
+            functions.extend((is_wanted && node.is_callable()).then_some(node));
+            is_wanted && !node.is_callable()
         });
+        let names = functions.iter().filter_map(|function| function.name()).collect();
+        let mut proposals = Proposals::new(changed_lines, former);
+        for function in functions.into_iter().filter(|function| !function.is_boilerplate(&names)) {
+            proposals.add_function(function);
+        }
         proposals.finish().map(|(line, proposal)| self.spell_out(line, proposal)).collect()
     }
 

@@ -2,12 +2,19 @@
 
 use crate::syntax::code::construct::{Construct, Position};
 use crate::syntax::code::idiom::Idiom;
+use crate::syntax::code::literal::Literal;
 use crate::syntax::code::node::CodeNode;
 use crate::syntax::code::profile::Pattern;
 
 /// Calls that log or free in every language, by their text.
 static COMMON_CHORES: Pattern = Pattern::new(
     r"(?i-u)^([a-z_]+\.)*(_?[a-z]?log(ger|ging)?\.[a-z_.]+ | log[fv]? | debug(f|log|print[a-z]*)? | close)\(",
+);
+
+/// Conditions and attributes that ask for a system or a version. One run sees only one answer.
+static PLATFORM_CHECKS: Pattern = Pattern::new(
+    r"(^|[^A-Za-z_])(sys\.(version_info|platform) | os\.name | platform\.system | runtime\.GO(OS|ARCH)
+    | process\.platform | cfg!?\(.*(windows|target_))",
 );
 
 impl<'a> CodeNode<'a> {
@@ -21,7 +28,7 @@ impl<'a> CodeNode<'a> {
             Construct::Annotation | Construct::Assert => true,
             // Default arguments.
             _ if self.position() == Position::Parameters => true,
-            _ if self.is_guarded_exit() => true,
+            _ if self.is_guarded_exit() || self.is_for_one_platform() => true,
             Construct::Call | Construct::Throw | Construct::Return => self.is_chore(),
             Construct::Arm => {
                 self.idiom().guards.matches(self.first_line()) && self.holds_only_an_exit()
@@ -31,6 +38,20 @@ impl<'a> CodeNode<'a> {
             }),
             _ => false,
         }
+    }
+
+    pub(super) fn is_for_one_platform(self) -> bool {
+        let condition = self.choice().map(|choice| choice.condition);
+        condition.into_iter().chain(self.annotations()).any(|it| PLATFORM_CHECKS.matches(it.text()))
+    }
+
+    /// Whether a `break` only saves time, since the loop has just set the flag that it is there for.
+    pub(super) fn ends_a_search(self) -> bool {
+        let earlier =
+            self.previous_sibling().filter(|earlier| earlier.previous_sibling().is_none());
+        let flag = earlier.filter(|it| it.written_place().is_some());
+        let value = flag.and_then(|write| Literal::of(write.peeled().child_at(Position::Value)?));
+        self.peeled().text().starts_with("break") && matches!(value, Some(Literal::Bool(_)))
     }
 
     /// Whether a condition, or each of its operands, only asks for a type or a null.

@@ -23,16 +23,16 @@ pub(super) struct Proposals<'c> {
     by_line: BTreeMap<usize, Proposal>,
     /// The first line of the function at hand.
     function: usize,
-    /// For the index of each branch or condition that is made false, the line of that alteration.
-    falsified: HashMap<usize, usize>,
+    /// For the index of a branch or a condition, the line whose alteration speaks for all of it.
+    spoken_for: HashMap<usize, usize>,
     /// The indexes of blocks that a test must reach to notice some alteration in them.
     vouched_for: HashSet<usize>,
 }
 
 impl<'c> Proposals<'c> {
     pub(super) fn new(changed_lines: &'c BTreeSet<usize>, former: &'c FormerCode) -> Self {
-        let (by_line, falsified, vouched_for) = Default::default();
-        Self { changed_lines, former, by_line, function: 0, falsified, vouched_for }
+        let (by_line, spoken_for, vouched_for) = Default::default();
+        Self { changed_lines, former, by_line, function: 0, spoken_for, vouched_for }
     }
 
     pub(super) fn finish(self) -> impl Iterator<Item = (usize, Proposal)> {
@@ -70,11 +70,8 @@ impl<'c> Proposals<'c> {
             return;
         }
         // Where the change edited a condition, the edit is what the tests should hold.
-        let operands = condition.operands();
-        let was_extended = operands.iter().any(|operand| self.former.has(*operand));
-        let was_shifted =
-            operands.iter().any(|it| it.boundary().is_some() && self.former.compares_like(*it));
-        if was_extended || was_shifted {
+        let was_shifted = |it: CodeNode| it.boundary().is_some() && self.former.compares_like(it);
+        if self.former.has_part_of(condition) || condition.operands().into_iter().any(was_shifted) {
             return;
         }
         // Omitting a lone `raise` says what a false condition would, which frees this line.
@@ -82,18 +79,19 @@ impl<'c> Proposals<'c> {
             && only.is(Construct::Throw)
             && only.line() != condition.line()
             && condition.boundary().is_some()
+            && condition.is_worth_moving()
             && !only.is_noise()
         {
             self.omit(only);
             if self.by_line.contains_key(&only.line()) {
-                self.falsified.insert(condition.index, only.line());
+                self.spoken_for.insert(condition.index, only.line());
                 return;
             }
         }
         let line = choice.condition.line();
         let never = fill(condition.idiom().never, &condition.as_operand());
         if self.propose(line, Operator::Falsify, condition, condition.bytes(), never) {
-            self.falsified.extend([(condition.index, line), (branch.index, line)]);
+            self.spoken_for.extend([(condition.index, line), (branch.index, line)]);
             self.vouched_for
                 .extend(branch.statements().iter().filter_map(|it| Some(it.parent()?.index)));
         }
@@ -105,13 +103,18 @@ impl<'c> Proposals<'c> {
         }
         let is_all_of_a_false_branch =
             statement.ancestors().take_while(|block| block.is(Construct::Block)).any(|block| {
-                self.falsified.contains_key(&block.index) && block.statements().len() == 1
+                self.spoken_for.contains_key(&block.index) && block.statements().len() == 1
             });
         let omitted = fill(statement.idiom().omitted, statement.text());
         if !is_all_of_a_false_branch
+            && let Some(block) = statement.parent()
             && self.propose(statement.line(), Operator::Omit, statement, statement.bytes(), omitted)
         {
-            self.vouched_for.extend(statement.parent().map(|block| block.index));
+            self.vouched_for.insert(block.index);
+            // With no condition to make false, the first statement shows whether a test comes here.
+            if statement.is_in_a_bare_branch() {
+                self.spoken_for.entry(block.index).or_insert(statement.line());
+            }
         }
     }
 
@@ -119,22 +122,23 @@ impl<'c> Proposals<'c> {
         if !node.is(Construct::Binary) && node.joined_by().is_none() || self.former.has(node) {
             return;
         }
-        let prefers_boundary = node.joined_by().is_none() || self.former.compares_like(node);
-        match (node.boundary(), node.joined_by()) {
-            (Some((bytes, moved)), _)
-                if prefers_boundary && !node.is_loop_bound() && !node.is_guard() =>
-            {
-                self.propose(node.line(), Operator::MoveBoundary, node, bytes, moved.to_owned());
+        let template = match node.joined_by().filter(|_| node.is_worth_neutralising()) {
+            Some(Connective::Or) => Some(node.idiom().never),
+            // In a condition that is all new, such an operand is mostly a precaution.
+            Some(Connective::And) if self.former.has_part_of(node.whole_condition()) => {
+                Some(node.idiom().always)
             }
-            (_, Some(connective)) if node.is_worth_neutralising() => {
-                let template = match connective {
-                    Connective::And => node.idiom().always,
-                    Connective::Or => node.idiom().never,
-                };
-                let neutral = fill(template, &node.as_operand());
-                self.propose(node.line(), Operator::Neutralise, node, node.bytes(), neutral);
-            }
-            _ => {}
+            Some(Connective::And) | None => None,
+        };
+        let prefers_boundary = template.is_none() || self.former.compares_like(node);
+        if let Some((bytes, moved)) = node.boundary()
+            && prefers_boundary
+            && node.is_worth_moving()
+        {
+            self.propose(node.line(), Operator::MoveBoundary, node, bytes, moved.to_owned());
+        } else if let Some(template) = template {
+            let neutral = fill(template, &node.as_operand());
+            self.propose(node.line(), Operator::Neutralise, node, node.bytes(), neutral);
         }
     }
 
@@ -173,7 +177,7 @@ impl<'c> Proposals<'c> {
             return false;
         }
         let mut around = std::iter::once(subject).chain(subject.ancestors());
-        let moot_after = around.find_map(|node| self.falsified.get(&node.index).copied());
+        let moot_after = around.find_map(|node| self.spoken_for.get(&node.index).copied());
         let function = self.function;
         self.by_line.insert(line, Proposal { operator, bytes, replacement, moot_after, function });
         true

@@ -64,6 +64,15 @@ impl CodeNode<'_> {
         self.ancestors().find(is_owner)
     }
 
+    /// Whether it is in a branch with no condition of its own: an `else`, an arm or a handler.
+    pub(super) fn is_in_a_bare_branch(self) -> bool {
+        self.owner().is_some_and(|owner| match owner.construct() {
+            Construct::Arm | Construct::Catch => true,
+            Construct::If => false,
+            _ => owner.position() == Position::Alternative,
+        })
+    }
+
     /// Whether leaving this statement out should change what the code does, and let it build.
     pub(super) fn has_an_effect(self) -> bool {
         let core = self.peeled();
@@ -73,7 +82,7 @@ impl CodeNode<'_> {
             // The `else` of a `let` must not end.
             _ if is_in(Construct::Assign) || core.is_noise() => false,
             Construct::Call | Construct::Throw => true,
-            Construct::Jump => !is_in(Construct::Arm),
+            Construct::Jump => !is_in(Construct::Arm) && !self.ends_a_search(),
             _ => self.written_place().is_some_and(|place| {
                 matches!(place.construct(), Construct::Member | Construct::Index)
                     && !self.initialises()
@@ -94,10 +103,7 @@ impl CodeNode<'_> {
             Some(owner) if owner.is_callable() => {
                 is_result && (is_new_and_bare || self.follows_an_exit())
             }
-            Some(owner) if matches!(owner.construct(), Construct::Arm | Construct::Catch) => {
-                is_result || is_write
-            }
-            Some(owner) => is_result || is_write && owner.position() == Position::Alternative,
+            Some(_) => is_result || is_write && self.is_in_a_bare_branch(),
             None => false,
         }
     }

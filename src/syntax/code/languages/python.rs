@@ -157,8 +157,7 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
         writes: &["assignment", "augmented_assignment"],
         binding_conditions: Pattern::new(":="),
         guards: Pattern::new(
-            r"^(isinstance|issubclass|hasattr|callable|type)\( | \sis\s(not\s)?None$ | TYPE_CHECKING
-            | ^(sys\.(version_info|platform)|os\.name)",
+            r"^(isinstance|issubclass|hasattr|callable|type)\( | \sis\s(not\s)?None$ | TYPE_CHECKING",
         ),
         chores: Pattern::new(
             r"^(print|(warnings\.)?warn|super\(.*\)\.__init__)\(
