@@ -122,11 +122,13 @@ impl<'c> Proposals<'c> {
         if !node.is(Construct::Binary) && node.joined_by().is_none() || self.former.has(node) {
             return;
         }
+        let whole = node.whole_condition();
         let template = match node.joined_by().filter(|_| node.is_worth_neutralising()) {
             Some(Connective::Or) => Some(node.idiom().never),
+            Some(Connective::And) if self.former.has_part_of(whole) => Some(node.idiom().always),
             // In a condition that is all new, such an operand is mostly a precaution.
-            Some(Connective::And) if self.former.has_part_of(node.whole_condition()) => {
-                Some(node.idiom().always)
+            Some(Connective::And) if self.spoken_for.contains_key(&whole.unbracketed().index) => {
+                return;
             }
             Some(Connective::And) | None => None,
         };
