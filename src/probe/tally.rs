@@ -106,7 +106,7 @@ fn findings(probe: &Probe<'_>, judged: &[(&Target<'_>, Fate)]) -> Vec<Finding> {
     let mut findings = Vec::new();
     while !shown.is_empty() {
         let target = shown.remove(0);
-        let twins: Vec<_> = shown.extract_if(.., |other| other.is_twin_of(target)).collect();
+        let twins = target.take_twins(&mut shown);
         let asked = probe.suites.iter().filter(|it| it.loads(&target.file.path) == Some(true));
         let node = asked.map(|suite| suite.root.node.id.to_string()).min();
         let finding = target.finding(&twins, |code| probe.lab.secrets.mask(code));

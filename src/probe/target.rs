@@ -40,14 +40,24 @@ impl<'a> Target<'a> {
         self.file.path == other.file.path && self.alteration.function == other.alteration.function
     }
 
-    /// Whether both alter the same code in one file, which takes one comment. What a trapped line
-    /// says has no bearing on why no test reaches it.
-    pub(super) fn is_twin_of(&self, other: &Self) -> bool {
-        let [own, others] = [self, other].map(|target| on_one_line(&target.alteration.original));
-        self.file.path == other.file.path
-            && self.alteration.operator != Operator::Trap
-            && self.alteration.operator == other.alteration.operator
-            && own == others
+    /// Takes out of `others` those for which a reviewer would write no second comment.
+    pub(super) fn take_twins<'t>(&self, others: &mut Vec<&'t Self>) -> Vec<&'t Self> {
+        let operator = self.alteration.operator;
+        let is_alike = |other: &Self| {
+            other.file.path == self.file.path && other.alteration.operator == operator
+        };
+        let is_near = |other: &Self| is_alike(other) && other.shares_a_function_with(self);
+        // Two branches are two gaps, but more are one weakly tested function.
+        let are_one_gap =
+            operator == Operator::Neutralise || others.iter().filter(|it| is_near(it)).count() > 1;
+        let reads_the_same =
+            |other: &Self| other.alteration.original.trim() == self.alteration.original.trim();
+        let is_twin = |other: &mut &Self| match is_near(other) {
+            true => are_one_gap || reads_the_same(other),
+            // What a trapped line says has no bearing on why no test reaches it.
+            false => is_alike(other) && operator != Operator::Trap && reads_the_same(other),
+        };
+        others.extract_if(.., is_twin).collect()
     }
 
     /// It also stands for `twins`. `mask` hides secrets.
@@ -69,8 +79,10 @@ impl<'a> Target<'a> {
         let message =
             format!("every test passes {how}{also}: {} → {}", quoted(&original), quoted(&altered));
         let finding = Finding::new(FindingCode::UnnoticedChange, &self.file.path, *line, message);
-        // Once for each line, so that an approval does not cover a further twin.
-        (0..=twins.len()).fold(finding, |finding, _| finding.with_edit(&[&original], &[&altered]))
+        // An approval covers the twins too, and so no further one.
+        twins.iter().fold(finding.with_edit(&[&original], &[&altered]), |finding, twin| {
+            finding.with_edit(&[&on_one_line(&mask(&twin.alteration.original))], &[])
+        })
     }
 }
 

@@ -196,7 +196,6 @@ fn java() {
     8: if (count < 0) {  [after 9]
     9: if (false) throw new IllegalArgumentException();
     11: if (false) this.count += count;
-    12: boolean isLarge = count >= 9 && !item.isSmall();
     14: case BULK -> throw new Error();
     15: default -> throw new Error();
     ");
@@ -241,6 +240,8 @@ fn a_new_call_that_begins_like_the_next_one_is_the_one_that_is_altered() {
 #[test]
 fn what_was_only_moved_or_laid_out_anew_is_left_alone() {
     assert_eq!(of_edit("note(total)", "note(\n        total,\n    )  # why"), "");
+    assert_eq!(of_edit("kind == 'bulk'", "'bulk' == kind"), "");
+    assert_eq!(of_edit("kind == 'bulk'", "'bulk' != kind"), "5: if False:");
     let moved = Example::of(&[("shop.py", SHOP)]).deleting("shop.py").writing("fees.py", SHOP);
     assert_eq!(listed(&moved), "");
 }
@@ -272,8 +273,9 @@ fn the_first_statement_of_a_handler_speaks_for_the_rest() {
 
 #[test]
 fn what_could_not_change_a_result_is_left_alone() {
-    assert_eq!(of_edit("note(total)", "some = len(kind) > 0"), "");
-    assert_eq!(of_edit("note(total)", "some = len(kind) > 1"), "4: some = len(kind) >= 1");
+    assert_eq!(of_edit("return 5", "return len(kind) > 0"), "");
+    assert_eq!(of_edit("return 5", "return len(kind) > 1"), "7: return len(kind) >= 1");
+    assert_eq!(of_edit("note(total)", "many = len(kind) > 1 or total == 1"), "");
     let of_search = |step| {
         let text = format!(
             "def f(a):\n    for b in a:\n        if b:\n            {step}\n            break\n"
@@ -305,6 +307,8 @@ func (c Cart) AddAt(n, at int) { c.items[at] = n }
         ("a.py", "def total(self):\n    'In cents.'\n    return self.cents\n"),
         ("a.ts", "function add(n: number) { return add(n, 0); }"),
         ("src/a.rs", "fn total(&self) -> &u32 { &self.cents }"),
+        ("src/a.rs", "fn new() -> Self { Self { items: Vec::new() } }"),
+        ("src/a.rs", "fn fmt(&self) -> &str { match self { A => \"a\", B => \"b\" } }"),
         ("A.java", "class A { int add(int n) { return add(n, 0); } }"),
     ] {
         assert_eq!(of_new_file(name, text), "", "{name}");
@@ -312,10 +316,12 @@ func (c Cart) AddAt(n, at int) { c.items[at] = n }
 }
 
 #[test]
-fn code_for_one_platform_is_left_alone() {
+fn code_for_one_platform_or_exempt_from_coverage_is_left_alone() {
     for (name, text, check) in [
         ("a.py", "def f():\n    if ASKED:\n        run()\n", "sys.platform == 'win32'"),
         ("a.go", "package a\nfunc f() {\n if ASKED { run() }\n}", r#"runtime.GOOS == "js""#),
+        ("a.py", "def f(a):\n    if a:  # ASKED\n        run()\n", "pragma: no cover"),
+        ("a.js", "function f(a) {\n  /* ASKED */\n  if (a) run();\n}", "c8 ignore next"),
         ("src/a.rs", "#[cfg(ASKED)]\nmod a { fn f() { run(); } }", "windows"),
     ] {
         assert_eq!(of_new_file(name, &text.replace("ASKED", check)), "", "{name}");

@@ -57,7 +57,7 @@ fn altered_runs_leave_no_logs_and_no_files() {
     let repo = changed("", &["one", "two", "three"], &[], &[litter]);
     repo.write(".gitignore", "ignored");
     let before = repo.read("shop.py");
-    assert_eq!(unnoticed(&probe(&repo)), [2, 3, 4]);
+    assert_eq!(probe(&repo).node("suite")["probes"], counts(0, 3, 0, 0));
     assert_eq!(repo.read("shop.py"), before);
     assert_eq!(repo.path("../tmp").read_dir().unwrap().count(), 0);
     let logs = walkdir::WalkDir::new(repo.path(".proofgate/logs")).into_iter().flatten();

@@ -80,13 +80,21 @@ fn lines_in_a_branch_that_is_never_needed_are_left_out() {
 
 #[test]
 fn the_same_gap_in_several_places_is_one_finding() {
-    let found = |calls: &[&str]| probe(&changed("", calls, &[], &[PAYS]));
-    let thrice = found(&["check", "pay", "check", "ship", "check"]);
-    assert_eq!(unnoticed(&thrice), [2, 5]);
-    assert_eq!(thrice.node("suite")["probes"], counts(1, 4, 0, 0));
-    let thrice = thrice.says("without this statement, and likewise on line 4, line 6: `check()`");
+    let repo = changed("", &[], &[], &[PAYS]);
+    let orders = "def a():\n    check()\n    pay()\n    ship()\ndef b():\n    check()\n";
+    let twice = probe(repo.write("shop.py", orders)).says("and likewise on line 6: `check()`");
+    assert_eq!(unnoticed(&twice), [2, 4]);
+    assert_eq!(twice.node("suite")["probes"], counts(1, 3, 0, 0));
+
+    let thrice = probe(repo.write("shop.py", format!("{orders}def c():\n    check()\n")));
     let identity = |outcome: &Outcome| outcome.value()["review"][0]["identity"].take();
-    assert_ne!(identity(&thrice), identity(&found(&["check", "pay", "check"])));
+    assert_ne!(identity(&twice), identity(&thrice));
+}
+
+#[test]
+fn three_gaps_of_a_kind_in_one_function_are_one_finding() {
+    let outcome = probe(&changed("", &["one", "pay", "two", "three"], &[], &[PAYS]));
+    assert_eq!(unnoticed(&outcome.says("and likewise on line 4, line 5: `one()`")), [2]);
 }
 
 fn functions(number: usize) -> String {

@@ -1,4 +1,4 @@
-//! Functions of one statement that decide nothing, so that a test of them would only repeat them.
+//! Functions that decide nothing, so that a test of them would only repeat them.
 
 use std::collections::HashSet;
 
@@ -12,27 +12,32 @@ use crate::syntax::code::profile::Pattern;
 static DESCRIBERS: Pattern = Pattern::new("^(__(repr|str)__|toString|(Go)?String|Error|fmt)$");
 
 impl CodeNode<'_> {
-    /// Whether a function only gives a constant, a field or a description, or is another way to
-    /// call one of its `neighbours`, the functions of its file.
+    /// Whether a function only gives a constant, a field, a new object or a description, or is
+    /// another way to call one of its `neighbours`, the functions of its file.
     pub(super) fn is_boilerplate(self, neighbours: &HashSet<&str>) -> bool {
-        let Some(result) = self.sole_expression() else { return false };
-        match result.construct() {
-            _ if self.name().is_some_and(|name| DESCRIBERS.matches(name)) => true,
-            Construct::Call => self.forwards_through(result, neighbours),
-            Construct::Member => result.is_plain(),
-            _ => Literal::of(result).is_some(),
+        let is_named = |names: &Pattern| self.name().is_some_and(|name| names.matches(name));
+        let has = |construct| self.all(construct).next().is_some();
+        match self.sole_expression() {
+            _ if has(Construct::If) => false,
+            _ if is_named(&DESCRIBERS) => true,
+            None => false,
+            Some(_) if has(Construct::Arm) => false,
+            Some(object) if is_named(&self.idiom().initialisers) => !object.is(Construct::Call),
+            Some(call) if call.is(Construct::Call) => self.forwards_through(call, neighbours),
+            Some(field) if field.is(Construct::Member) => field.is_plain(),
+            Some(other) => Literal::of(other).is_some(),
         }
     }
 
-    /// What the only statement of a function returns or evaluates, unless that has branches.
+    /// What the only statement of a function returns or evaluates.
     fn sole_expression(self) -> Option<Self> {
         let mut statements = self.child_at(Position::Body)?.statements();
         statements.retain(|statement| !statement.is_docstring());
         let [only] = statements[..] else { return None };
-        let core = only.peeled();
-        let result = if core.is(Construct::Return) { core.first_child()?.peeled() } else { core };
-        let branches = |node: Self| matches!(node.construct(), Construct::If | Construct::Arm);
-        (!result.subtree().any(branches)).then_some(result)
+        match only.peeled() {
+            core if core.is(Construct::Return) => core.first_child().map(Self::peeled),
+            core => Some(core).filter(|_| only.is_value() || core.is(Construct::Call)),
+        }
     }
 
     fn forwards_through(self, call: Self, neighbours: &HashSet<&str>) -> bool {

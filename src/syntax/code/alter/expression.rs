@@ -76,6 +76,11 @@ impl CodeNode<'_> {
         self.ancestors().take_while(is_joint).last().unwrap_or(self)
     }
 
+    /// Whether it is the value of a local variable.
+    pub(super) fn is_kept_for_later(self) -> bool {
+        self.holder().is_some_and(|holder| holder.is(Construct::Assign) && holder.name().is_some())
+    }
+
     /// Outside a condition, `a or b` is more often a default than logic.
     pub(super) fn is_worth_neutralising(self) -> bool {
         let is_logic = self.whole_condition().position() == Position::Condition

@@ -53,6 +53,7 @@ pub(crate) struct FormerCode {
     fingerprints: HashSet<u64>,
     /// The two sides of each comparison.
     compared: HashSet<(u64, u64)>,
+    equalities: HashSet<(String, u64, u64)>,
 }
 
 impl FormerCode {
@@ -60,11 +61,13 @@ impl FormerCode {
         for node in base.tree.root().subtree().filter(|node| removed_lines.contains(&node.line())) {
             self.fingerprints.insert(node.peeled().fingerprint());
             self.compared.extend(compared_by(node));
+            self.equalities.extend(equality_of(node));
         }
     }
 
     fn has(&self, node: CodeNode) -> bool {
         self.fingerprints.contains(&node.peeled().fingerprint())
+            || equality_of(node.peeled()).is_some_and(|it| self.equalities.contains(&it))
     }
 
     fn has_part_of(&self, condition: CodeNode) -> bool {
@@ -82,6 +85,14 @@ fn compared_by(node: CodeNode) -> Option<(u64, u64)> {
     Some((left.fingerprint(), right.fingerprint()))
 }
 
+/// The operator and the sides of an `==` or a `!=`, the same whichever side stands first.
+fn equality_of(node: CodeNode) -> Option<(String, u64, u64)> {
+    let (left, right) = compared_by(node)?;
+    let operator =
+        Some(node.operator()).filter(|it| it.starts_with("==") || it.starts_with("!="))?;
+    Some((operator.to_owned(), left.min(right), left.max(right)))
+}
+
 impl CodeFile {
     /// At most one for each of `changed_lines`, in the order of the lines.
     pub(crate) fn alterations(
@@ -91,7 +102,7 @@ impl CodeFile {
     ) -> Vec<Alteration> {
         let mut functions = Vec::new();
         self.visit_product(|node| {
-            let is_wanted = !node.is_for_one_platform();
+            let is_wanted = !node.is_out_of_reach();
             functions.extend((is_wanted && node.is_callable()).then_some(node));
             is_wanted && !node.is_callable()
         });

@@ -8,7 +8,8 @@ use crate::syntax::code::profile::Pattern;
 
 /// Calls that log or free in every language, by their text.
 static COMMON_CHORES: Pattern = Pattern::new(
-    r"(?i-u)^([a-z_]+\.)*(_?[a-z]?log(ger|ging)?\.[a-z_.]+ | log[fv]? | debug(f|log|print[a-z]*)? | close)\(",
+    r"(?i-u)^([a-z_]+\.)*(_?[a-z]?log(ger|ging)?\.[a-z_.]+ | log[fv]? | debug(f|log|print[a-z]*)?
+    | _?warn[a-z_]* | close)\(",
 );
 
 /// Conditions and attributes that ask for a system or a version. One run sees only one answer.
@@ -16,6 +17,10 @@ static PLATFORM_CHECKS: Pattern = Pattern::new(
     r"(^|[^A-Za-z_])(sys\.(version_info|platform) | os\.name | platform\.system | runtime\.GO(OS|ARCH)
     | process\.platform | cfg!?\(.*(windows|target_))",
 );
+
+/// Comments by which an author tells a coverage tool that no test is meant to come there.
+static EXEMPTIONS: Pattern =
+    Pattern::new(r"pragma:\s*no\s?cover | (istanbul|c8|v8)\signore\s(next|if)");
 
 impl<'a> CodeNode<'a> {
     pub(super) fn idiom(self) -> &'static Idiom {
@@ -28,7 +33,7 @@ impl<'a> CodeNode<'a> {
             Construct::Annotation | Construct::Assert => true,
             // Default arguments.
             _ if self.position() == Position::Parameters => true,
-            _ if self.is_guarded_exit() || self.is_for_one_platform() => true,
+            _ if self.is_guarded_exit() || self.is_out_of_reach() => true,
             Construct::Call | Construct::Throw | Construct::Return => self.is_chore(),
             Construct::Arm => {
                 self.idiom().guards.matches(self.first_line()) && self.holds_only_an_exit()
@@ -40,7 +45,24 @@ impl<'a> CodeNode<'a> {
         }
     }
 
-    pub(super) fn is_for_one_platform(self) -> bool {
+    /// Whether the suite is not meant to run it, or not on every machine.
+    pub(super) fn is_out_of_reach(self) -> bool {
+        self.is_exempt() || self.is_for_one_platform()
+    }
+
+    /// Whether an exemption ends its first line, or is all of the line above.
+    fn is_exempt(self) -> bool {
+        use Construct::{Arm, Catch, If, Return, Throw};
+        if !self.is_callable() && !matches!(self.construct(), Arm | Catch | If | Return | Throw) {
+            return false;
+        }
+        let (start, end) = (self.bytes().start, self.tree.root().bytes().end);
+        let (before, rest) = (self.tree.slice(0..start), self.tree.slice(start..end));
+        let above = before.trim_end().rsplit('\n').next().filter(|it| it.trim().starts_with('/'));
+        rest.lines().take(1).chain(above).any(|line| EXEMPTIONS.matches(line))
+    }
+
+    fn is_for_one_platform(self) -> bool {
         let condition = self.choice().map(|choice| choice.condition);
         condition.into_iter().chain(self.annotations()).any(|it| PLATFORM_CHECKS.matches(it.text()))
     }

@@ -123,18 +123,22 @@ impl<'c> Proposals<'c> {
             return;
         }
         let whole = node.whole_condition();
-        let template = match node.joined_by().filter(|_| node.is_worth_neutralising()) {
-            Some(Connective::Or) => Some(node.idiom().never),
-            Some(Connective::And) if self.former.has_part_of(whole) => Some(node.idiom().always),
-            // In a condition that is all new, such an operand is mostly a precaution.
-            Some(Connective::And) if self.spoken_for.contains_key(&whole.unbracketed().index) => {
-                return;
-            }
-            Some(Connective::And) | None => None,
-        };
-        let prefers_boundary = template.is_none() || self.former.compares_like(node);
+        let (was_extended, was_shifted) =
+            (self.former.has_part_of(whole), self.former.compares_like(node));
+        let joint = node.joined_by().filter(|_| node.is_worth_neutralising());
+        // In code that is all new, these are mostly precautions, or hold only where nothing asks.
+        let is_detail = whole.is_kept_for_later()
+            || matches!(joint, Some(Connective::And))
+                && self.spoken_for.contains_key(&whole.unbracketed().index);
+        if is_detail && !was_extended && !was_shifted {
+            return;
+        }
+        let template = joint.and_then(|joint| match joint {
+            Connective::Or => Some(node.idiom().never),
+            Connective::And => was_extended.then_some(node.idiom().always),
+        });
         if let Some((bytes, moved)) = node.boundary()
-            && prefers_boundary
+            && (template.is_none() || was_shifted)
             && node.is_worth_moving()
         {
             self.propose(node.line(), Operator::MoveBoundary, node, bytes, moved.to_owned());

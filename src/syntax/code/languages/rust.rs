@@ -147,7 +147,7 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
             r"^(([a-z]+::)?(e?print(ln)?|dbg|trace|debug|info|warn|error|(debug_)?assert[a-z_]*|unreachable)!
                | drop | [a-z_.]+\.(reserve|shrink_to_fit))\(",
         ),
-        initialisers: Pattern::new("^(new|default)$"),
+        initialisers: Pattern::new("^(new|default|clone)$"),
     },
 };
 
