@@ -92,10 +92,7 @@ impl<'a> Station<'a> {
             // The own tests need not load every file, so only the whole suite's doubts are news.
             RunReading::Unclear(_) if breadth == Breadth::OwnTests => Reaction::Unknown,
             unclear @ (RunReading::Passed(_) | RunReading::Unclear(_)) => {
-                suite
-                    .lessons()
-                    .obstacles
-                    .insert(format!("an altered copy {}", unclear.complaint()));
+                suite.note_obstacle("an altered copy", &unclear);
                 Reaction::Unknown
             }
         })
@@ -165,16 +162,15 @@ impl<'a> Station<'a> {
         suite: &ProbedSuite<'_>,
         breadth: Breadth,
     ) -> Result<ControlRun, Halt> {
-        let head = Side::Head.into();
+        let (head, earlier_runs) = (Side::Head.into(), self.times.len());
         let mut reading = self.run(suite, breadth, &head, Company::Shared)?;
-        let mut time = self.times.last().copied().unwrap_or_default();
         if let RunReading::Failed(first) = reading {
             reading = self.run(suite, breadth, &head, Company::Alone)?;
-            time = time.max(self.times.last().copied().unwrap_or_default());
             if matches!(reading, RunReading::Passed(_)) {
                 suite.lessons().shaky.extend(first);
             }
         }
+        let time = self.times[earlier_runs..].iter().max().copied().unwrap_or_default();
         Ok(match (breadth, &reading) {
             (Breadth::Whole, RunReading::Passed(counts)) if suite.is_all_of(*counts) => {
                 ControlRun::Held(time)
@@ -185,10 +181,7 @@ impl<'a> Station<'a> {
             }
             (Breadth::OwnTests, _) => ControlRun::Failed,
             (Breadth::Whole, _) => {
-                suite
-                    .lessons()
-                    .obstacles
-                    .insert(format!("an unaltered copy {}", reading.complaint()));
+                suite.note_obstacle("an unaltered copy", &reading);
                 ControlRun::Failed
             }
         })

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::reading::Objector;
+use super::reading::{Objector, RunReading};
 use crate::lab::{Job, JobKind, Quarantine};
 use crate::plan::Node;
 use crate::results::{Counts, TestId};
@@ -89,6 +89,11 @@ impl<'a> ProbedSuite<'a> {
 
     pub(super) fn loads(&self, path: &TreePath) -> Option<bool> {
         self.lessons().loads.get(path).copied()
+    }
+
+    /// `copy` names the run that should have passed.
+    pub(super) fn note_obstacle(&self, copy: &str, reading: &RunReading) {
+        self.lessons().obstacles.insert(format!("{copy} {}", reading.complaint()));
     }
 
     pub(super) fn job<'j>(&'j self, breadth: Breadth, quarantine: &'j Quarantine<'j>) -> Job<'j> {

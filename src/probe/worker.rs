@@ -46,10 +46,8 @@ impl<'a> ProbeWorker<'a> {
         let (variant, mut stage) = (variant_with(&[target]), Stage::NeedsOwnRun);
         for (index, suite) in self.suites_for(&[target]) {
             match self.station.ask(suite, Breadth::OwnTests, &variant)? {
-                Reaction::Notices => return Ok(caught(Fate::Noticed(index), suite, target)),
-                Reaction::Unbuildable => {
-                    return Ok(caught(Fate::Unbuildable(index), suite, target));
-                }
+                Reaction::Notices => return Ok(noticed(index, suite, target)),
+                Reaction::Unbuildable => return Ok(Stage::Settled(Fate::Unbuildable(index))),
                 Reaction::Passes => stage = Stage::Survived,
                 Reaction::Unknown => {}
             }
@@ -60,15 +58,15 @@ impl<'a> ProbeWorker<'a> {
     fn confirm(&mut self, ranks: &[usize]) -> Result<Stage, Halt> {
         let targets: Vec<_> = ranks.iter().map(|rank| &self.probe.targets[*rank]).collect();
         let (variant, suites) = (variant_with(&targets), self.suites_for(&targets));
+        // A shared run settles nothing unless it passes.
+        let unless_shared = |stage| if ranks.len() == 1 { stage } else { Stage::NeedsOwnRun };
         let mut all_pass = true;
-        for (index, suite) in &suites {
+        for (index, suite) in suites {
             match (self.station.ask(suite, Breadth::Whole, &variant)?, &targets[..]) {
                 (Reaction::Passes, _) => {}
-                (Reaction::Notices, [only]) => {
-                    return Ok(caught(Fate::Noticed(*index), suite, only));
-                }
-                (Reaction::Unbuildable, [only]) => {
-                    return Ok(caught(Fate::Unbuildable(*index), suite, only));
+                (Reaction::Notices, [only]) => return Ok(noticed(index, suite, only)),
+                (Reaction::Unbuildable, [_]) => {
+                    return Ok(Stage::Settled(Fate::Unbuildable(index)));
                 }
                 (Reaction::Unknown, [_]) => all_pass = false,
                 _ => return Ok(Stage::NeedsOwnRun),
@@ -80,12 +78,7 @@ impl<'a> ProbeWorker<'a> {
                 is_loaded |= all_pass && self.loads(suite, target.file)?;
             }
             if !is_loaded {
-                let is_alone = targets.len() == 1;
-                return Ok(if is_alone {
-                    Stage::Settled(Fate::Untried)
-                } else {
-                    Stage::NeedsOwnRun
-                });
+                return Ok(unless_shared(Stage::Settled(Fate::Untried)));
             }
         }
         Ok(Stage::Settled(Fate::Unnoticed))
@@ -112,9 +105,7 @@ impl<'a> ProbeWorker<'a> {
 }
 
 /// A test that notices an alteration also shows that its suite loads the file.
-fn caught(fate: Fate, suite: &ProbedSuite<'_>, target: &Target<'_>) -> Stage {
-    if matches!(fate, Fate::Noticed(_)) {
-        suite.lessons().loads.insert(target.file.path.clone(), true);
-    }
-    Stage::Settled(fate)
+fn noticed(index: usize, suite: &ProbedSuite<'_>, target: &Target<'_>) -> Stage {
+    suite.lessons().loads.insert(target.file.path.clone(), true);
+    Stage::Settled(Fate::Noticed(index))
 }
