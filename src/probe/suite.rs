@@ -5,6 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::reading::{Objector, RunReading};
+use super::target::LoadUnit;
 use crate::lab::{Job, JobKind, Quarantine};
 use crate::plan::Node;
 use crate::results::{Counts, TestId};
@@ -61,8 +62,8 @@ pub(super) struct Lessons {
     pub(super) steady: BTreeSet<Objector>,
     /// Tests that both failed and passed on the same code.
     pub(super) shaky: BTreeSet<Objector>,
-    /// Whether the suite loads each file from the copy, where that is known.
-    pub(super) loads: HashMap<TreePath, bool>,
+    /// Whether the suite loads each unit from the copy, where that is known.
+    pub(super) loads: HashMap<LoadUnit, bool>,
     /// Why some alterations stay untried.
     pub(super) obstacles: BTreeSet<String>,
 }
@@ -87,8 +88,8 @@ impl<'a> ProbedSuite<'a> {
         self.lessons().controls.get(&breadth).copied()
     }
 
-    pub(super) fn loads(&self, path: &TreePath) -> Option<bool> {
-        self.lessons().loads.get(path).copied()
+    pub(super) fn loads(&self, unit: &LoadUnit) -> Option<bool> {
+        self.lessons().loads.get(unit).copied()
     }
 
     /// `copy` names the run that should have passed.

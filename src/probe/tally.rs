@@ -74,15 +74,15 @@ impl Probed {
     fn add_suite(&mut self, index: usize, suite: &ProbedSuite<'_>, judged: &[(&Target<'_>, Fate)]) {
         let (mut counts, mut unloaded) = (ProbeCounts::default(), BTreeSet::new());
         for (target, fate) in judged {
-            let path = &target.file.path;
+            let unit = &target.unit;
             match *fate {
-                _ if !suite.root.concerns(path) => {}
+                _ if !suite.root.concerns(&target.file.path) => {}
                 Fate::Noticed(by) => counts.noticed += usize::from(by == index),
                 Fate::Unbuildable(by) => counts.unbuildable += usize::from(by == index),
-                Fate::Unnoticed => counts.unnoticed += usize::from(suite.loads(path) == Some(true)),
+                Fate::Unnoticed => counts.unnoticed += usize::from(suite.loads(unit) == Some(true)),
                 Fate::Untried => {
                     counts.untried += 1;
-                    unloaded.extend((suite.loads(path) == Some(false)).then_some(path));
+                    unloaded.extend((suite.loads(unit) == Some(false)).then_some(unit));
                 }
                 Fate::Moot => {}
             }
@@ -107,7 +107,7 @@ fn findings(probe: &Probe<'_>, judged: &[(&Target<'_>, Fate)]) -> Vec<Finding> {
     while !shown.is_empty() {
         let target = shown.remove(0);
         let twins = target.take_twins(&mut shown);
-        let asked = probe.suites.iter().filter(|it| it.loads(&target.file.path) == Some(true));
+        let asked = probe.suites.iter().filter(|it| it.loads(&target.unit) == Some(true));
         let node = asked.map(|suite| suite.root.node.id.to_string()).min();
         let finding = target.finding(&twins, |code| probe.lab.secrets.mask(code));
         findings.push(Finding { node, ..finding });

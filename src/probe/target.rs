@@ -1,17 +1,36 @@
 //! One alteration in its file.
 
 use std::collections::{BTreeMap, HashMap};
+use std::fmt;
 
 use crate::error::wording::some_of;
 use crate::lab::{Edit, Side, Variant};
 use crate::review::{AlterableFile, Finding, FindingCode};
 use crate::syntax::code::{Alteration, Operator, altered};
+use crate::workspace::TreePath;
 
 /// Ends a file so that no language can load it.
 const NOT_CODE: &[u8] = b"\n) not code (\n";
+/// Rust parses an item that it leaves out of the build, but looks up none of its attributes.
+const NO_ATTRIBUTE: &[u8] = b"#[not_an_attribute] ";
 const MAX_QUOTED_CHARACTERS: usize = 100;
 
+/// What a suite loads or does not: a file, or the item in it that a `#[cfg]` on some line governs.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct LoadUnit {
+    path: TreePath,
+    gate: Option<usize>,
+}
+
+impl fmt::Display for LoadUnit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.path)?;
+        self.gate.map_or(Ok(()), |line| write!(f, " under the `cfg` on line {line}"))
+    }
+}
+
 pub(super) struct Target<'a> {
+    pub(super) unit: LoadUnit,
     pub(super) file: &'a AlterableFile,
     pub(super) alteration: &'a Alteration,
     /// The rank of the target that makes this one moot if it goes unnoticed.
@@ -31,7 +50,8 @@ impl<'a> Target<'a> {
             .collect();
         let target = |(file, alteration): (&'a AlterableFile, &'a Alteration)| {
             let moot_after = alteration.moot_after.and_then(|line| ranks.get(&(&file.path, line)));
-            Self { file, alteration, moot_after: moot_after.copied() }
+            let unit = LoadUnit { path: file.path.clone(), gate: alteration.gate };
+            Self { unit, file, alteration, moot_after: moot_after.copied() }
         };
         all.iter().copied().map(target).collect()
     }
@@ -98,9 +118,18 @@ pub(super) fn variant_with(targets: &[&Target<'_>]) -> Variant {
     Variant { side: Side::Head, edits: edits.collect() }
 }
 
-/// The head with `file` broken. A suite that passes on it does not load the copy's file.
-pub(super) fn variant_breaking(file: &AlterableFile) -> Variant {
-    Side::Head.with(Edit::Write(file.path.clone(), [&file.source, NOT_CODE].concat()))
+/// The head with the unit of `target` broken. A suite that passes on it does not load the copy's.
+pub(super) fn variant_breaking(target: &Target<'_>) -> Variant {
+    let source = &target.file.source;
+    let broken = match target.unit.gate {
+        None => [source, NOT_CODE].concat(),
+        Some(line) => {
+            let lines = source.split_inclusive(|byte| *byte == b'\n');
+            let (before, after) = source.split_at(lines.take(line - 1).map(<[u8]>::len).sum());
+            [before, NO_ATTRIBUTE, after].concat()
+        }
+    };
+    Side::Head.with(Edit::Write(target.file.path.clone(), broken))
 }
 
 fn on_one_line(code: &str) -> String {

@@ -5,7 +5,6 @@ use super::board::{Fate, SharedBoard, Stage, Task};
 use super::station::{Halt, Reaction, Station};
 use super::suite::{Breadth, ProbedSuite};
 use super::target::{Target, variant_breaking, variant_with};
-use crate::review::AlterableFile;
 
 struct ProbeWorker<'a> {
     probe: &'a Probe<'a>,
@@ -75,7 +74,7 @@ impl<'a> ProbeWorker<'a> {
         for target in &targets {
             let mut is_loaded = false;
             for (_, suite) in self.suites_for(&[target]) {
-                is_loaded |= all_pass && self.loads(suite, target.file)?;
+                is_loaded |= all_pass && self.loads(suite, target)?;
             }
             if !is_loaded {
                 return Ok(unless_shared(Stage::Settled(Fate::Untried)));
@@ -84,28 +83,29 @@ impl<'a> ProbeWorker<'a> {
         Ok(Stage::Settled(Fate::Unnoticed))
     }
 
-    /// Whether the suite runs the copy's `file`, and not an installed or a built version of it.
-    fn loads(&mut self, suite: &ProbedSuite<'_>, file: &AlterableFile) -> Result<bool, Halt> {
-        if let Some(known) = suite.loads(&file.path) {
+    /// Whether the suite runs the copy's unit, and not an installed or a built version of it.
+    fn loads(&mut self, suite: &ProbedSuite<'_>, target: &Target<'_>) -> Result<bool, Halt> {
+        if let Some(known) = suite.loads(&target.unit) {
             return Ok(known);
         }
-        let fails = self.station.fails_on(suite, &variant_breaking(file))?;
-        suite.lessons().loads.extend(fails.map(|fails| (file.path.clone(), fails)));
+        let fails = self.station.fails_on(suite, &variant_breaking(target))?;
+        suite.lessons().loads.extend(fails.map(|fails| (target.unit.clone(), fails)));
         Ok(fails == Some(true))
     }
 
-    /// With their indexes. A suite that is known not to load a file has no say on it.
+    /// With their indexes. A suite that is known not to load a unit has no say on it.
     fn suites_for(&self, targets: &[&Target<'_>]) -> Vec<(usize, &'a ProbedSuite<'a>)> {
         let has_a_say = |suite: &ProbedSuite<'_>| {
-            let mut paths = targets.iter().map(|target| &target.file.path);
-            paths.any(|path| suite.root.concerns(path) && suite.loads(path) != Some(false))
+            targets.iter().any(|it| {
+                suite.root.concerns(&it.file.path) && suite.loads(&it.unit) != Some(false)
+            })
         };
         self.probe.suites.iter().enumerate().filter(|(_, suite)| has_a_say(suite)).collect()
     }
 }
 
-/// A test that notices an alteration also shows that its suite loads the file.
+/// A test that notices an alteration also shows that its suite loads the unit.
 fn noticed(index: usize, suite: &ProbedSuite<'_>, target: &Target<'_>) -> Stage {
-    suite.lessons().loads.insert(target.file.path.clone(), true);
+    suite.lessons().loads.insert(target.unit.clone(), true);
     Stage::Settled(Fate::Noticed(index))
 }

@@ -321,12 +321,24 @@ fn code_for_one_platform_or_exempt_from_coverage_is_left_alone() {
         ("a.py", "def f():\n    if ASKED:\n        run()\n", "sys.platform == 'win32'"),
         ("a.go", "package a\nfunc f() {\n if ASKED { run() }\n}", r#"runtime.GOOS == "js""#),
         ("a.py", "def f(a):\n    if a:  # ASKED\n        run()\n", "pragma: no cover"),
+        ("a.py", "def f(a):\n    if a:\n        raise Odd()  # ASKED\n", "pragma: no cover"),
+        ("a.py", "def f(a):\n    # ASKED\n    if a.x:\n        run()\n", "A fast path."),
         ("a.js", "function f(a) {\n  /* ASKED */\n  if (a) run();\n}", "c8 ignore next"),
         ("src/a.rs", "#[cfg(ASKED)]\nmod a { fn f() { run(); } }", "windows"),
     ] {
         assert_eq!(of_new_file(name, &text.replace("ASKED", check)), "", "{name}");
         assert_ne!(of_new_file(name, &text.replace("ASKED", "fast")), "", "{name}");
     }
+}
+
+#[test]
+fn an_old_branch_that_throws_something_else_is_left_alone() {
+    let of_exit = |old: &str| {
+        let base = format!("def f(a):\n    if a:\n        {old}\n");
+        listed(&Example::of(&[("f.py", &base)]).replacing(old, "raise Odd(a)"))
+    };
+    assert_eq!(of_exit("raise Odd()"), "");
+    assert_eq!(of_exit("return"), "3: pass");
 }
 
 #[test]

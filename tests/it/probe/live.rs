@@ -167,6 +167,18 @@ languages! {
 
 #[test]
 #[ignore = "needs .ci/install-runners"]
+fn rust_code_that_the_build_leaves_out_is_not_unnoticed() {
+    let repo = RUST.repo();
+    let gated =
+        |cfg| format!("#[cfg({cfg})]\npub fn pad(text: &mut String) {{ text.push(' ') }}\n");
+    repo.write(RUST.source.0, [RUST.source.1, &gated("any()"), &gated("all()")].concat());
+    let outcome = proofgate(&repo, &PROBE).exits(0).says("under the `cfg` on line 12");
+    assert_eq!(unnoticed(&outcome), [BRANCH_LINE, 15], "{outcome}");
+    assert_eq!(outcome.node("suite")["probes"], counts(2, 2, 0, 1), "{outcome}");
+}
+
+#[test]
+#[ignore = "needs .ci/install-runners"]
 fn nothing_built_from_altered_code_reaches_gos_shared_cache() {
     let repo = GO.repo();
     // Go keeps the text of a panic in each build of the package.

@@ -45,6 +45,8 @@ pub(crate) struct Alteration {
     pub(crate) moot_after: Option<usize>,
     /// The first line of the outermost function around it.
     pub(crate) function: usize,
+    /// The line of a Rust `#[cfg]` that may keep it out of the build.
+    pub(crate) gate: Option<usize>,
 }
 
 /// The code on the lines that a change removed. What turns up again was only moved or laid out anew.
@@ -54,6 +56,7 @@ pub(crate) struct FormerCode {
     /// The two sides of each comparison.
     compared: HashSet<(u64, u64)>,
     equalities: HashSet<(String, u64, u64)>,
+    throws: bool,
 }
 
 impl FormerCode {
@@ -62,6 +65,7 @@ impl FormerCode {
             self.fingerprints.insert(node.peeled().fingerprint());
             self.compared.extend(compared_by(node));
             self.equalities.extend(equality_of(node));
+            self.throws |= node.is(Construct::Throw);
         }
     }
 
@@ -115,7 +119,7 @@ impl CodeFile {
     }
 
     fn spell_out(&self, line: usize, proposal: Proposal) -> Alteration {
-        let Proposal { operator, bytes, replacement, moot_after, function } = proposal;
+        let Proposal { operator, bytes, replacement, moot_after, function, gate } = proposal;
         let (before, after) = (&self.text()[..bytes.start], &self.text()[bytes.end..]);
         let before = before.rsplit('\n').next().unwrap_or_default();
         let after = after.split('\n').next().unwrap_or_default();
@@ -127,6 +131,7 @@ impl CodeFile {
             altered: [before, &replacement, after].concat(),
             moot_after,
             function,
+            gate,
         }
     }
 }

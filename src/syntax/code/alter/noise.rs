@@ -9,7 +9,7 @@ use crate::syntax::code::profile::Pattern;
 /// Calls that log or free in every language, by their text.
 static COMMON_CHORES: Pattern = Pattern::new(
     r"(?i-u)^([a-z_]+\.)*(_?[a-z]?log(ger|ging)?\.[a-z_.]+ | log[fv]? | debug(f|log|print[a-z]*)?
-    | _?warn[a-z_]* | close)\(",
+    | _?warn[a-z_]* | close | release | dispose)\(",
 );
 
 /// Conditions and attributes that ask for a system or a version. One run sees only one answer.
@@ -18,9 +18,11 @@ static PLATFORM_CHECKS: Pattern = Pattern::new(
     | process\.platform | cfg!?\(.*(windows|target_))",
 );
 
-/// Comments by which an author tells a coverage tool that no test is meant to come there.
-static EXEMPTIONS: Pattern =
-    Pattern::new(r"pragma:\s*no\s?cover | (istanbul|c8|v8)\signore\s(next|if)");
+/// Comments by which an author says that no test is meant to come there, or that it only saves time.
+static EXEMPTIONS: Pattern = Pattern::new(
+    r"pragma:\s*no\s?cover | (istanbul|c8|v8)\signore\s(next|if)
+    | (\#|//|/\*).*([Ff]ast.?path | [Ss]hort.?cut | [Oo]ptimi[sz](e|ation))",
+);
 
 impl<'a> CodeNode<'a> {
     pub(super) fn idiom(self) -> &'static Idiom {
@@ -50,16 +52,25 @@ impl<'a> CodeNode<'a> {
         self.is_exempt() || self.is_for_one_platform()
     }
 
-    /// Whether an exemption ends its first line, or is all of the line above.
+    /// Whether an exemption ends its first line, or is in a comment on the line above.
     fn is_exempt(self) -> bool {
-        use Construct::{Arm, Catch, If, Return, Throw};
-        if !self.is_callable() && !matches!(self.construct(), Arm | Catch | If | Return | Throw) {
+        use Construct::{Arm, Catch, Function, If, Return, Throw};
+        if !matches!(self.construct(), Arm | Catch | Function | If | Return | Throw) {
             return false;
         }
         let (start, end) = (self.bytes().start, self.tree.root().bytes().end);
-        let (before, rest) = (self.tree.slice(0..start), self.tree.slice(start..end));
-        let above = before.trim_end().rsplit('\n').next().filter(|it| it.trim().starts_with('/'));
-        rest.lines().take(1).chain(above).any(|line| EXEMPTIONS.matches(line))
+        let above = self.tree.slice(0..start).trim_end().rsplit('\n').next();
+        // What stands above a function is its documentation.
+        let above =
+            above.filter(|line| line.trim_start().starts_with(['/', '#']) && !self.is(Function));
+        let own = self.tree.slice(start..end).lines().next();
+        own.into_iter().chain(above).any(|line| EXEMPTIONS.matches(line))
+    }
+
+    /// The innermost attribute around it on which it depends whether the build has it at all.
+    pub(super) fn gate(self) -> Option<Self> {
+        let mut marks = self.ancestors().flat_map(Self::annotations);
+        marks.find(|mark| mark.text().starts_with("#[cfg("))
     }
 
     fn is_for_one_platform(self) -> bool {
@@ -86,7 +97,7 @@ impl<'a> CodeNode<'a> {
 
     /// Whether a branch does nothing that a test could ask about.
     fn holds_only_chores(self) -> bool {
-        self.statements().iter().all(|statement| statement.peeled().is_chore())
+        self.statements().into_iter().map(Self::peeled).all(|it| it.is_chore() || it.is_exempt())
     }
 
     /// Whether a write fills in a new object, or puts a field back to false, zero or empty.
@@ -96,6 +107,7 @@ impl<'a> CodeNode<'a> {
         function.is_some_and(|name| self.idiom().initialisers.matches(name))
             || value.is_some_and(|value| {
                 value.constant_truth() == Some(false)
+                    || value.text() == "noop"
                     || value.is(Construct::List) && value.size() == 1
             })
     }

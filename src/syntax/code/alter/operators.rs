@@ -15,6 +15,7 @@ pub(super) struct Proposal {
     pub(super) replacement: String,
     pub(super) moot_after: Option<usize>,
     pub(super) function: usize,
+    pub(super) gate: Option<usize>,
 }
 
 pub(super) struct Proposals<'c> {
@@ -101,6 +102,14 @@ impl<'c> Proposals<'c> {
         if !statement.is_statement() || !statement.has_an_effect() || self.former.has(statement) {
             return;
         }
+        // An old branch threw before, so the change is only in what is thrown.
+        let is_old = |owner: CodeNode| !self.changed_lines.contains(&owner.line());
+        if statement.peeled().is(Construct::Throw)
+            && self.former.throws
+            && statement.owner().is_some_and(is_old)
+        {
+            return;
+        }
         let is_all_of_a_false_branch =
             statement.ancestors().take_while(|block| block.is(Construct::Block)).any(|block| {
                 self.spoken_for.contains_key(&block.index) && block.statements().len() == 1
@@ -185,7 +194,9 @@ impl<'c> Proposals<'c> {
         let mut around = std::iter::once(subject).chain(subject.ancestors());
         let moot_after = around.find_map(|node| self.spoken_for.get(&node.index).copied());
         let function = self.function;
-        self.by_line.insert(line, Proposal { operator, bytes, replacement, moot_after, function });
+        let gate = subject.gate().map(CodeNode::line);
+        self.by_line
+            .insert(line, Proposal { operator, bytes, replacement, moot_after, function, gate });
         true
     }
 }
