@@ -5,7 +5,6 @@ use super::board::{Fate, SharedBoard, Stage, Task};
 use super::station::{Halt, Reaction, Station};
 use super::suite::{Breadth, ProbedSuite};
 use super::target::{Target, variant_breaking, variant_with};
-use crate::review::AlterableFile;
 
 struct ProbeWorker<'a> {
     probe: &'a Probe<'a>,
@@ -46,10 +45,8 @@ impl<'a> ProbeWorker<'a> {
         let (variant, mut stage) = (variant_with(&[target]), Stage::NeedsOwnRun);
         for (index, suite) in self.suites_for(&[target]) {
             match self.station.ask(suite, Breadth::OwnTests, &variant)? {
-                Reaction::Notices => return Ok(caught(Fate::Noticed(index), suite, target)),
-                Reaction::Unbuildable => {
-                    return Ok(caught(Fate::Unbuildable(index), suite, target));
-                }
+                Reaction::Notices => return Ok(noticed(index, suite, target)),
+                Reaction::Unbuildable => return Ok(Stage::Settled(Fate::Unbuildable(index))),
                 Reaction::Passes => stage = Stage::Survived,
                 Reaction::Unknown => {}
             }
@@ -60,15 +57,15 @@ impl<'a> ProbeWorker<'a> {
     fn confirm(&mut self, ranks: &[usize]) -> Result<Stage, Halt> {
         let targets: Vec<_> = ranks.iter().map(|rank| &self.probe.targets[*rank]).collect();
         let (variant, suites) = (variant_with(&targets), self.suites_for(&targets));
+        // A shared run settles nothing unless it passes.
+        let unless_shared = |stage| if ranks.len() == 1 { stage } else { Stage::NeedsOwnRun };
         let mut all_pass = true;
-        for (index, suite) in &suites {
+        for (index, suite) in suites {
             match (self.station.ask(suite, Breadth::Whole, &variant)?, &targets[..]) {
                 (Reaction::Passes, _) => {}
-                (Reaction::Notices, [only]) => {
-                    return Ok(caught(Fate::Noticed(*index), suite, only));
-                }
-                (Reaction::Unbuildable, [only]) => {
-                    return Ok(caught(Fate::Unbuildable(*index), suite, only));
+                (Reaction::Notices, [only]) => return Ok(noticed(index, suite, only)),
+                (Reaction::Unbuildable, [_]) => {
+                    return Ok(Stage::Settled(Fate::Unbuildable(index)));
                 }
                 (Reaction::Unknown, [_]) => all_pass = false,
                 _ => return Ok(Stage::NeedsOwnRun),
@@ -77,44 +74,38 @@ impl<'a> ProbeWorker<'a> {
         for target in &targets {
             let mut is_loaded = false;
             for (_, suite) in self.suites_for(&[target]) {
-                is_loaded |= all_pass && self.loads(suite, target.file)?;
+                is_loaded |= all_pass && self.loads(suite, target)?;
             }
             if !is_loaded {
-                let is_alone = targets.len() == 1;
-                return Ok(if is_alone {
-                    Stage::Settled(Fate::Untried)
-                } else {
-                    Stage::NeedsOwnRun
-                });
+                return Ok(unless_shared(Stage::Settled(Fate::Untried)));
             }
         }
         Ok(Stage::Settled(Fate::Unnoticed))
     }
 
-    /// Whether the suite runs the copy's `file`, and not an installed or a built version of it.
-    fn loads(&mut self, suite: &ProbedSuite<'_>, file: &AlterableFile) -> Result<bool, Halt> {
-        if let Some(known) = suite.loads(&file.path) {
+    /// Whether the suite runs the copy's unit, and not an installed or a built version of it.
+    fn loads(&mut self, suite: &ProbedSuite<'_>, target: &Target<'_>) -> Result<bool, Halt> {
+        if let Some(known) = suite.loads(&target.unit) {
             return Ok(known);
         }
-        let fails = self.station.fails_on(suite, &variant_breaking(file))?;
-        suite.lessons().loads.extend(fails.map(|fails| (file.path.clone(), fails)));
+        let fails = self.station.fails_on(suite, &variant_breaking(target))?;
+        suite.lessons().loads.extend(fails.map(|fails| (target.unit.clone(), fails)));
         Ok(fails == Some(true))
     }
 
-    /// With their indexes. A suite that is known not to load a file has no say on it.
+    /// With their indexes. A suite that is known not to load a unit has no say on it.
     fn suites_for(&self, targets: &[&Target<'_>]) -> Vec<(usize, &'a ProbedSuite<'a>)> {
         let has_a_say = |suite: &ProbedSuite<'_>| {
-            let mut paths = targets.iter().map(|target| &target.file.path);
-            paths.any(|path| suite.root.concerns(path) && suite.loads(path) != Some(false))
+            targets.iter().any(|it| {
+                suite.root.concerns(&it.file.path) && suite.loads(&it.unit) != Some(false)
+            })
         };
         self.probe.suites.iter().enumerate().filter(|(_, suite)| has_a_say(suite)).collect()
     }
 }
 
-/// A test that notices an alteration also shows that its suite loads the file.
-fn caught(fate: Fate, suite: &ProbedSuite<'_>, target: &Target<'_>) -> Stage {
-    if matches!(fate, Fate::Noticed(_)) {
-        suite.lessons().loads.insert(target.file.path.clone(), true);
-    }
-    Stage::Settled(fate)
+/// A test that notices an alteration also shows that its suite loads the unit.
+fn noticed(index: usize, suite: &ProbedSuite<'_>, target: &Target<'_>) -> Stage {
+    suite.lessons().loads.insert(target.unit.clone(), true);
+    Stage::Settled(Fate::Noticed(index))
 }

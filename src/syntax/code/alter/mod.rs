@@ -1,8 +1,9 @@
 //! Small alterations of changed lines, each of which some test should notice.
 //!
-//! `operators` proposes them, `noise` names the code that nobody would test, and each language's
-//! `Idiom` spells them so that they build without a warning.
+//! `operators` proposes them, `noise` and `boilerplate` name the code that nobody would test, and
+//! each language's `Idiom` spells them so that they build without a warning.
 
+mod boilerplate;
 mod expression;
 mod noise;
 mod operators;
@@ -44,6 +45,8 @@ pub(crate) struct Alteration {
     pub(crate) moot_after: Option<usize>,
     /// The first line of the outermost function around it.
     pub(crate) function: usize,
+    /// The line of a Rust `#[cfg]` that may keep it out of the build.
+    pub(crate) gate: Option<usize>,
 }
 
 /// The code on the lines that a change removed. What turns up again was only moved or laid out anew.
@@ -52,6 +55,8 @@ pub(crate) struct FormerCode {
     fingerprints: HashSet<u64>,
     /// The two sides of each comparison.
     compared: HashSet<(u64, u64)>,
+    equalities: HashSet<(String, u64, u64)>,
+    throws: bool,
 }
 
 impl FormerCode {
@@ -59,11 +64,18 @@ impl FormerCode {
         for node in base.tree.root().subtree().filter(|node| removed_lines.contains(&node.line())) {
             self.fingerprints.insert(node.peeled().fingerprint());
             self.compared.extend(compared_by(node));
+            self.equalities.extend(equality_of(node));
+            self.throws |= node.is(Construct::Throw);
         }
     }
 
     fn has(&self, node: CodeNode) -> bool {
         self.fingerprints.contains(&node.peeled().fingerprint())
+            || equality_of(node.peeled()).is_some_and(|it| self.equalities.contains(&it))
+    }
+
+    fn has_part_of(&self, condition: CodeNode) -> bool {
+        condition.operands().into_iter().any(|operand| self.has(operand))
     }
 
     /// Whether it compared the same two things, perhaps with another operator.
@@ -77,6 +89,14 @@ fn compared_by(node: CodeNode) -> Option<(u64, u64)> {
     Some((left.fingerprint(), right.fingerprint()))
 }
 
+/// The operator and the sides of an `==` or a `!=`, the same whichever side stands first.
+fn equality_of(node: CodeNode) -> Option<(String, u64, u64)> {
+    let (left, right) = compared_by(node)?;
+    let operator =
+        Some(node.operator()).filter(|it| it.starts_with("==") || it.starts_with("!="))?;
+    Some((operator.to_owned(), left.min(right), left.max(right)))
+}
+
 impl CodeFile {
     /// At most one for each of `changed_lines`, in the order of the lines.
     pub(crate) fn alterations(
@@ -84,18 +104,22 @@ impl CodeFile {
         changed_lines: &BTreeSet<usize>,
         former: &FormerCode,
     ) -> Vec<Alteration> {
-        let mut proposals = Proposals::new(changed_lines, former);
+        let mut functions = Vec::new();
         self.visit_product(|node| {
-            if node.is_callable() {
-                proposals.add_function(node);
-            }
-            !node.is_callable()
+            let is_wanted = !node.is_out_of_reach();
+            functions.extend((is_wanted && node.is_callable()).then_some(node));
+            is_wanted && !node.is_callable()
         });
+        let names = functions.iter().filter_map(|function| function.name()).collect();
+        let mut proposals = Proposals::new(changed_lines, former);
+        for function in functions.into_iter().filter(|function| !function.is_boilerplate(&names)) {
+            proposals.add_function(function);
+        }
         proposals.finish().map(|(line, proposal)| self.spell_out(line, proposal)).collect()
     }
 
     fn spell_out(&self, line: usize, proposal: Proposal) -> Alteration {
-        let Proposal { operator, bytes, replacement, moot_after, function } = proposal;
+        let Proposal { operator, bytes, replacement, moot_after, function, gate } = proposal;
         let (before, after) = (&self.text()[..bytes.start], &self.text()[bytes.end..]);
         let before = before.rsplit('\n').next().unwrap_or_default();
         let after = after.split('\n').next().unwrap_or_default();
@@ -107,6 +131,7 @@ impl CodeFile {
             altered: [before, &replacement, after].concat(),
             moot_after,
             function,
+            gate,
         }
     }
 }

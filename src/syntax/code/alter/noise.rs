@@ -2,12 +2,26 @@
 
 use crate::syntax::code::construct::{Construct, Position};
 use crate::syntax::code::idiom::Idiom;
+use crate::syntax::code::literal::Literal;
 use crate::syntax::code::node::CodeNode;
 use crate::syntax::code::profile::Pattern;
 
 /// Calls that log or free in every language, by their text.
 static COMMON_CHORES: Pattern = Pattern::new(
-    r"(?i-u)^([a-z_]+\.)*(_?[a-z]?log(ger|ging)?\.[a-z_.]+ | log[fv]? | debug(f|log|print[a-z]*)? | close)\(",
+    r"(?i-u)^([a-z_]+\.)*(_?[a-z]?log(ger|ging)?\.[a-z_.]+ | log[fv]? | debug(f|log|print[a-z]*)?
+    | _?warn[a-z_]* | close | release | dispose)\(",
+);
+
+/// Conditions and attributes that ask for a system or a version. One run sees only one answer.
+static PLATFORM_CHECKS: Pattern = Pattern::new(
+    r"(^|[^A-Za-z_])(sys\.(version_info|platform) | os\.name | platform\.system | runtime\.GO(OS|ARCH)
+    | process\.platform | cfg!?\(.*(windows|target_))",
+);
+
+/// Comments by which an author says that no test is meant to come there, or that it only saves time.
+static EXEMPTIONS: Pattern = Pattern::new(
+    r"pragma:\s*no\s?cover | (istanbul|c8|v8)\signore\s(next|if)
+    | (\#|//|/\*).*([Ff]ast.?path | [Ss]hort.?cut | [Oo]ptimi[sz](e|ation))",
 );
 
 impl<'a> CodeNode<'a> {
@@ -21,7 +35,7 @@ impl<'a> CodeNode<'a> {
             Construct::Annotation | Construct::Assert => true,
             // Default arguments.
             _ if self.position() == Position::Parameters => true,
-            _ if self.is_guarded_exit() => true,
+            _ if self.is_guarded_exit() || self.is_out_of_reach() => true,
             Construct::Call | Construct::Throw | Construct::Return => self.is_chore(),
             Construct::Arm => {
                 self.idiom().guards.matches(self.first_line()) && self.holds_only_an_exit()
@@ -31,6 +45,46 @@ impl<'a> CodeNode<'a> {
             }),
             _ => false,
         }
+    }
+
+    /// Whether the suite is not meant to run it, or not on every machine.
+    pub(super) fn is_out_of_reach(self) -> bool {
+        self.is_exempt() || self.is_for_one_platform()
+    }
+
+    /// Whether an exemption ends its first line, or is in a comment on the line above.
+    fn is_exempt(self) -> bool {
+        use Construct::{Arm, Catch, Function, If, Return, Throw};
+        if !matches!(self.construct(), Arm | Catch | Function | If | Return | Throw) {
+            return false;
+        }
+        let (start, end) = (self.bytes().start, self.tree.root().bytes().end);
+        let above = self.tree.slice(0..start).trim_end().rsplit('\n').next();
+        // What stands above a function is its documentation.
+        let above =
+            above.filter(|line| line.trim_start().starts_with(['/', '#']) && !self.is(Function));
+        let own = self.tree.slice(start..end).lines().next();
+        own.into_iter().chain(above).any(|line| EXEMPTIONS.matches(line))
+    }
+
+    /// The innermost attribute around it on which it depends whether the build has it at all.
+    pub(super) fn gate(self) -> Option<Self> {
+        let mut marks = self.ancestors().flat_map(Self::annotations);
+        marks.find(|mark| mark.text().starts_with("#[cfg("))
+    }
+
+    fn is_for_one_platform(self) -> bool {
+        let condition = self.choice().map(|choice| choice.condition);
+        condition.into_iter().chain(self.annotations()).any(|it| PLATFORM_CHECKS.matches(it.text()))
+    }
+
+    /// Whether a `break` only saves time, since the loop has just set the flag that it is there for.
+    pub(super) fn ends_a_search(self) -> bool {
+        let earlier =
+            self.previous_sibling().filter(|earlier| earlier.previous_sibling().is_none());
+        let flag = earlier.filter(|it| it.written_place().is_some());
+        let value = flag.and_then(|write| Literal::of(write.peeled().child_at(Position::Value)?));
+        self.peeled().text().starts_with("break") && matches!(value, Some(Literal::Bool(_)))
     }
 
     /// Whether a condition, or each of its operands, only asks for a type or a null.
@@ -43,7 +97,7 @@ impl<'a> CodeNode<'a> {
 
     /// Whether a branch does nothing that a test could ask about.
     fn holds_only_chores(self) -> bool {
-        self.statements().iter().all(|statement| statement.peeled().is_chore())
+        self.statements().into_iter().map(Self::peeled).all(|it| it.is_chore() || it.is_exempt())
     }
 
     /// Whether a write fills in a new object, or puts a field back to false, zero or empty.
@@ -53,6 +107,7 @@ impl<'a> CodeNode<'a> {
         function.is_some_and(|name| self.idiom().initialisers.matches(name))
             || value.is_some_and(|value| {
                 value.constant_truth() == Some(false)
+                    || value.text() == "noop"
                     || value.is(Construct::List) && value.size() == 1
             })
     }
