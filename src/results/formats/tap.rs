@@ -31,9 +31,8 @@ const DOUBTFUL_LIMIT: usize = 4 << 20;
 const UNDESCRIBED: &str = "(no description)";
 
 /// A measured time. A point's description is often an assertion's message, which may hold one.
-static MEASURED_TIME: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)\d+\.\d{3,}( ?m?s\b)").expect("the pattern is valid")
-});
+static MEASURED_TIME: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?-u)\d+\.\d{3,}( ?m?s\b)").expect("the pattern is valid"));
 
 #[derive(Default)]
 pub(super) struct Tap {

@@ -54,27 +54,27 @@ fn results(run: &str) -> Results {
 }
 
 fn output(words: &str) -> String {
-    let (mut text, mut points, mut planned) = (String::new(), String::new(), 0);
+    let (mut text, mut named, mut unnamed) = (String::new(), Vec::new(), Vec::new());
     for word in words.split_whitespace() {
-        let number = planned + 1;
-        points += &match word.split_at(1) {
-            ("+", name) => format!("ok {number} {name}\n"),
-            ("-", name) => format!("not ok {number} {name}\n"),
-            ("~", name) => format!("ok {number} {name} # SKIP\n"),
-            (".", _) => String::new(),
-            ("@", name) => {
+        let (mark, name) = word.split_at(1);
+        // Beside named points, a TAP stream's other passes get a name.
+        let points = if name.is_empty() && mark != "." { &mut unnamed } else { &mut named };
+        match mark {
+            "+" => points.push(format!("ok {name}\n")),
+            "-" => points.push(format!("not ok {name}\n")),
+            "~" => points.push(format!("ok {name} # SKIP\n")),
+            "." => points.push(String::new()),
+            "@" => {
                 let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/runner-modes");
                 text += &fs::read_to_string(folder.join(format!("{name}.txt"))).unwrap();
-                continue;
             }
-            _ => {
-                text += &format!("{word}\n");
-                continue;
-            }
-        };
-        planned = number;
+            _ => text += &format!("{word}\n"),
+        }
     }
-    if planned == 0 { text } else { format!("{text}TAP version 13\n1..{planned}\n{points}") }
+    for points in [named, unnamed].iter().filter(|points| !points.is_empty()) {
+        text += &format!("TAP version 13\n1..{}\n{}", points.len(), points.concat());
+    }
+    text
 }
 
 fn reason<T>(judged: Result<T, Objection>) -> Option<Code> {
