@@ -322,7 +322,7 @@ fn code_for_one_platform_or_exempt_from_coverage_is_left_alone() {
         ("a.go", "package a\nfunc f() {\n if ASKED { run() }\n}", r#"runtime.GOOS == "js""#),
         ("a.py", "def f(a):\n    if a:  # ASKED\n        run()\n", "pragma: no cover"),
         ("a.py", "def f(a):\n    if a:\n        raise Odd()  # ASKED\n", "pragma: no cover"),
-        ("a.py", "def f(a):\n    # ASKED\n    if a.x:\n        run()\n", "A fast path."),
+        ("a.py", "def f(a):\n    # ASKED\n    if a.x:\n        run()\n", "pragma: no cover"),
         ("a.js", "function f(a) {\n  /* ASKED */\n  if (a) run();\n}", "c8 ignore next"),
         ("src/a.rs", "#[cfg(ASKED)]\nmod a { fn f() { run(); } }", "windows"),
     ] {

@@ -18,11 +18,9 @@ static PLATFORM_CHECKS: Pattern = Pattern::new(
     | process\.platform | cfg!?\(.*(windows|target_))",
 );
 
-/// Comments by which an author says that no test is meant to come there, or that it only saves time.
-static EXEMPTIONS: Pattern = Pattern::new(
-    r"pragma:\s*no\s?cover | (istanbul|c8|v8)\signore\s(next|if)
-    | (\#|//|/\*).*([Ff]ast.?path | [Ss]hort.?cut | [Oo]ptimi[sz](e|ation))",
-);
+/// Coverage tools' marks for code that no test is meant to reach.
+static EXEMPTIONS: Pattern =
+    Pattern::new(r"pragma:\s*no\s?cover | (istanbul|c8|v8)\signore\s(next|if)");
 
 impl<'a> CodeNode<'a> {
     pub(super) fn idiom(self) -> &'static Idiom {
