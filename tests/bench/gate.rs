@@ -36,7 +36,7 @@ pub fn beside_peers(folder: &Path) -> Vec<Figure> {
         );
         let what = |part| format!("{} commands: {part}", 2 * nodes);
         [
-            Figure::new(what("proofgate, with its receipt"), own.wall_ms, "ms").at_most(lefthook.wall_ms.round()),
+            Figure::new(what("proofgate, with its receipt"), own.wall_ms, "ms").at_most(lefthook.wall_ms),
             Figure::new(what("lefthook"), lefthook.wall_ms, "ms"),
             Figure::new(what("prek"), prek.wall_ms, "ms"),
         ]
