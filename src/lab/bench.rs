@@ -135,7 +135,7 @@ impl Bench {
     }
 
     /// What commands have done to the files since [`Self::turn_into`].
-    pub(super) fn touched(&self) -> Touched {
+    fn touched(&self) -> Touched {
         self.stamps
             .as_ref()
             .map(|stamps| stamps.touched(&self.scratch.top_level))

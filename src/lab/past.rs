@@ -11,7 +11,7 @@ use super::{BYTECODE_VARIABLE, Scratch, scratch, toolchains};
 use crate::error::{Error, Result};
 use crate::plan::ScratchSettings;
 use crate::process::{Environment, Overlay};
-use crate::workspace::{Commit, Git, OriginalCheckout, Scan, TreePath, Workspace};
+use crate::workspace::{Commit, Git, OriginalCheckout, Scan, TreePath, Workspace, reopen_folders};
 
 pub(crate) struct PastCheckout<'a> {
     workspace: &'a Workspace,
@@ -46,6 +46,9 @@ impl<'a> PastCheckout<'a> {
     /// Holds the files of `commit`, and of the ignored ones only dependencies and what was brought.
     pub(crate) fn move_to(&self, commit: &Commit) -> Result<Workspace> {
         let Scratch { top_level, carried, .. } = &self.scratch;
+        let is_spared =
+            |folder: &Path| toolchains::dependency_folders().any(|name| folder.ends_with(name));
+        reopen_folders(top_level, |folder| !is_spared(folder));
         self.git.check_out(commit, top_level, self.workspace.shows_no_modes(&self.scan.tree)?)?;
         let brought = from_top(self.workspace, carried);
         let brought = brought.iter().map(|path| format!("/{}", globset::escape(&path.to_string())));

@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use super::toolchains;
-use crate::workspace::TreePath;
+use crate::workspace::{TreePath, reopen_folders};
 
 /// By path from the top level. Installed dependencies and safe caches are left out.
 #[derive(Default)]
@@ -40,7 +40,9 @@ impl Stamps {
         Self(walk.filter_entry(is_stamped).flatten().filter_map(stamp).collect())
     }
 
+    /// Reopens the folders that a command closed, which would hide its files and keep them.
     pub(super) fn touched(&self, top_level: &Path) -> Touched {
+        reopen_folders(top_level, |it| !it.ends_with(".git") && !toolchains::outlasts_a_trial(it));
         let now = Self::take(top_level).0;
         let created = now.keys().filter(|path| !self.0.contains_key(path));
         let altered = self.0.iter().filter(|(path, stamp)| now.get(path) != Some(stamp));

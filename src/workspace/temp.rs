@@ -73,15 +73,22 @@ pub(super) fn parent() -> PathBuf {
 
 fn remove(folder: &Path) {
     if fs::remove_dir_all(folder).is_err() {
-        // Go's module cache makes its folders read-only, and overlayfs makes one unreadable.
-        let mut locked = vec![folder.to_owned()];
-        while let Some(folder) = locked.pop() {
-            let _best_effort = fs::set_permissions(&folder, Permissions::from_mode(0o700));
-            let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
-            locked.extend(
-                entries.filter(|it| it.file_type().is_ok_and(|it| it.is_dir())).map(|it| it.path()),
-            );
-        }
+        reopen_folders(folder, |_| true);
         let _best_effort = fs::remove_dir_all(folder);
+    }
+}
+
+/// Gives the owner back the use of `top`, and of the folders below it that `enters` accepts.
+/// Tests of permissions leave folders closed, as do Go's module cache and overlayfs.
+pub(crate) fn reopen_folders(top: &Path, enters: impl Fn(&Path) -> bool) {
+    let mut pending = vec![top.to_owned()];
+    while let Some(folder) = pending.pop() {
+        let mode = folder.symlink_metadata().map(|status| status.mode());
+        if let Some(mode) = mode.ok().filter(|mode| mode & 0o700 != 0o700) {
+            let _best_effort = fs::set_permissions(&folder, Permissions::from_mode(mode | 0o700));
+        }
+        let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
+        let folders = entries.filter(|it| it.file_type().is_ok_and(|it| it.is_dir()));
+        pending.extend(folders.map(|it| it.path()).filter(|it| enters(it)));
     }
 }

@@ -143,6 +143,23 @@ fn an_unreadable_file_or_folder() {
 }
 
 #[test]
+fn a_suite_that_leaves_a_folder_closed() {
+    let site = Site::committed();
+    let suite = "mkdir -p left/closed && touch left/closed/file && chmod 0 left/closed || exit 1
+        echo 1..1; grep -q \"$(cat wanted.txt)\" app.txt || printf 'not '; echo ok 1 - app";
+    let plan = super::site::PLAN.replace("tests = true", "tests = { compare = true }");
+    let plan = plan + "red = { each_change = true, keep = ['wanted.txt'] }\n";
+    site.write("test.sh", suite).write("proofgate.toml", plan).write(".gitignore", "left\n");
+    for word in ["good", "better", "best"] {
+        site.write("app.txt", word).write("wanted.txt", word).commit();
+    }
+    let site = site.unprivileged();
+    assert_eq!(site.ask("replay -n 2").value()["counts"]["passed"], 2);
+    site.ask("run --base HEAD~1 --require-red").exits(0);
+    site.shell("chmod 700 left/closed");
+}
+
+#[test]
 fn a_missing_temporary_folder() {
     let mut site = Site::committed();
     site.prelude = "TMPDIR=$TMPDIR/absent";
