@@ -184,8 +184,12 @@ fn answers(new: &NewBranch, case: &TestCase) -> bool {
         .all(|value| value.as_number().is_some());
     match branch.kind {
         BranchKind::Condition if results.iter().any(|result| !result.is_trivial()) => {
+            // To give back the word that was asked for is how an option is checked against a list.
+            let echoes = results.iter().all(|result| branch.inputs.contains(result));
             calls_owner
-                || is_among(&expected, &results) && literals(&case.inputs).len() <= FEW_INPUTS
+                || !echoes
+                    && is_among(&expected, &results)
+                    && literals(&case.inputs).len() <= FEW_INPUTS
         }
         BranchKind::Condition => {
             calls_owner && new.is_in_old_function && is_among(&expected, &results)

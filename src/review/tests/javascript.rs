@@ -310,6 +310,15 @@ fn a_list_may_be_special_cased_as_text() {
 }
 
 #[test]
+fn a_word_that_is_given_back_is_special_cased_only_for_its_own_test() {
+    let branch = [(RETURN, "if (n === 'level') return 'level';")];
+    for (subject, told) in [("fee", "answers \"level\""), ("mirror", "")] {
+        let test = format!("it('a', () => {{ expect({subject}('level')).toBe('level'); }});");
+        assert_rows(&[("shop.js", CODE), ("a.test.js", &test)], &[(&branch, told)]);
+    }
+}
+
+#[test]
 fn tap_s_tests_are_tests() {
     let test = "t.test('a', (t) => { const out = checkOutput(run); t.equal(out.code, 3); });";
     assert_rows(
