@@ -29,6 +29,14 @@ static DECLARATIONS: LazyLock<Protect> = LazyLock::new(|| {
 /// Words in the paths of manifests that the tests do not need, such as `requirements-docs.txt`.
 const ASIDE: [&str; 7] = ["doc", "docs", "example", "examples", "bench", "benchmark", "benchmarks"];
 
+#[derive(Default)]
+pub(super) struct DependencyFit {
+    /// The commit asks for other dependencies than the working files do.
+    pub(super) names_others: bool,
+    /// The manifests whose dependencies were not installed for it.
+    pub(super) unfit: Vec<TreePath>,
+}
+
 fn declares_dependencies(path: &TreePath) -> bool {
     DECLARATIONS.files.matches(path)
         && !path.to_string().split(['/', '-', '_', '.']).any(|word| ASIDE.contains(&word))

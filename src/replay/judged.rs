@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::MergedCommit;
+use super::{DependencyFit, MergedCommit};
 use crate::digest::Digest;
 use crate::error::{Code, Exit, Findings, Problem};
 use crate::proof::{NodeReport, ReviewItem, Run};
@@ -24,7 +24,7 @@ impl CommitOutcome {
     pub(crate) const ALL: [Self; 4] =
         [Self::Passed, Self::NeedsApproval, Self::Failed, Self::Unverified];
 
-    fn of(run: &Run, has_unfit_dependencies: bool) -> Self {
+    fn of(run: &Run, lacks_something: bool) -> Self {
         let others = run.findings.problems.iter().filter(|it| it.code != Code::ProtectedChange);
         let exits = run.nodes.iter().map(NodeReport::exit).chain(others.map(|it| it.code.exit()));
         // A test that passed on the parent, with the same dependencies, did not fail for lack of one.
@@ -32,7 +32,7 @@ impl CommitOutcome {
         match Exit::worst(exits) {
             Exit::Success if run.findings.problems.is_empty() => Self::Passed,
             Exit::Success => Self::NeedsApproval,
-            _ if has_unfit_dependencies && !regressed => Self::Unverified,
+            _ if lacks_something && !regressed => Self::Unverified,
             Exit::NotProved => Self::Failed,
             _ => Self::Unverified,
         }
@@ -49,6 +49,8 @@ pub(crate) struct JudgedCommit {
     pub(crate) accept: Option<Digest>,
     /// The manifests that ask for other dependencies than those that it ran with.
     pub(crate) unfit_dependencies: Vec<TreePath>,
+    /// With its own dependencies, a command failed before any test. It may have had another runner.
+    pub(crate) may_predate_the_plan: bool,
     pub(crate) duration: Duration,
 }
 
@@ -57,12 +59,15 @@ impl JudgedCommit {
     pub(super) fn new(
         merged: MergedCommit,
         run: Result<Run, Vec<Problem>>,
-        unfit_dependencies: Vec<TreePath>,
+        DependencyFit { names_others, unfit: unfit_dependencies }: DependencyFit,
         duration: Duration,
     ) -> Self {
+        let may_predate_the_plan = names_others
+            && unfit_dependencies.is_empty()
+            && run.as_ref().is_ok_and(never_got_to_a_test);
         let (outcome, nodes, review, findings, accept) = match run {
             Ok(run) => (
-                CommitOutcome::of(&run, !unfit_dependencies.is_empty()),
+                CommitOutcome::of(&run, may_predate_the_plan || !unfit_dependencies.is_empty()),
                 run.nodes,
                 run.review.items,
                 run.findings,
@@ -72,6 +77,21 @@ impl JudgedCommit {
                 (CommitOutcome::Unverified, Vec::new(), Vec::new(), problems.into(), None)
             }
         };
-        Self { merged, outcome, nodes, review, findings, accept, unfit_dependencies, duration }
+        Self {
+            merged,
+            outcome,
+            nodes,
+            review,
+            findings,
+            accept,
+            unfit_dependencies,
+            may_predate_the_plan,
+            duration,
+        }
     }
+}
+
+fn never_got_to_a_test(run: &Run) -> bool {
+    run.nodes.iter().all(|node| node.tests.is_none())
+        && run.nodes.iter().any(|node| node.reason() == Some(Code::PositiveFailed))
 }

@@ -15,6 +15,7 @@ use crate::process::{Runner, interrupt};
 use crate::proof::{self, Observer, ProofOptions, ProtectedMode, Run};
 use crate::store::Store;
 use crate::workspace::{Commit, Git, Scan, TempFolder, TreePath, Workspace};
+use dependencies::DependencyFit;
 pub(crate) use history::{MergedCommit, merged_commits};
 pub(crate) use judged::{CommitOutcome, JudgedCommit};
 
@@ -60,18 +61,18 @@ impl<'a> Replay<'a> {
         observer: Observer<'_>,
     ) -> Result<JudgedCommit> {
         let started = Instant::now();
-        let mut unfit = Vec::new();
-        let run = self.prove(&merged, &mut unfit, observer);
+        let mut fit = DependencyFit::default();
+        let run = self.prove(&merged, &mut fit, observer);
         interrupt::check()?;
         let run = run.map_err(|error| error.problems());
-        Ok(JudgedCommit::new(merged, run, unfit, started.elapsed()))
+        Ok(JudgedCommit::new(merged, run, fit, started.elapsed()))
     }
 
-    /// Leaves in `unfit` the manifests that ask for other dependencies than those installed.
+    /// Sets `fit` even if the run then ends in an error.
     fn prove(
         &mut self,
         merged: &MergedCommit,
-        unfit: &mut Vec<TreePath>,
+        fit: &mut DependencyFit,
         observer: Observer<'_>,
     ) -> Result<Run> {
         let past = self.checkout.move_to(&merged.commit)?;
@@ -80,7 +81,7 @@ impl<'a> Replay<'a> {
         let path = place.map_or_else(|| self.plan.path.clone(), |place| past.root().join(place));
         let plan = Plan { path, ..self.plan.clone() };
 
-        *unfit = self.make_ready(&past, &plan, &merged.commit)?;
+        *fit = self.make_ready(&past, &plan, &merged.commit)?;
         let options = ProofOptions {
             target: Some(merged.parent.to_string()),
             protected: Some(ProtectedMode::Fail),
@@ -93,13 +94,13 @@ impl<'a> Replay<'a> {
         if opened.is_empty() { run } else { Err(read_the_checkout(&opened)) }
     }
 
-    /// Runs the commands of `[scratch]`, and gives the manifests that the dependencies do not fit.
+    /// Runs the commands of `[scratch]`.
     fn make_ready(
         &mut self,
         past: &Workspace,
         plan: &Plan,
         commit: &Commit,
-    ) -> Result<Vec<TreePath>> {
+    ) -> Result<DependencyFit> {
         let scan = self.store.scan(past)?;
         let lab = Lab::open(LabSetup {
             workspace: past,
@@ -111,7 +112,7 @@ impl<'a> Replay<'a> {
             deadline: None,
             hidden: &[],
         })?;
-        let Some(node) = plan.nodes.values().next() else { return Ok(Vec::new()) };
+        let Some(node) = plan.nodes.values().next() else { return Ok(DependencyFit::default()) };
         let run = |name, command| {
             let job = Job {
                 node,
@@ -125,6 +126,7 @@ impl<'a> Replay<'a> {
         };
 
         let mut unfit = dependencies::differing(self.workspace, self.git, self.scan, commit)?;
+        let names_others = !unfit.is_empty();
         if let Some(install) = &plan.scratch.install
             && self.checkout.owns_dependencies()
         {
@@ -137,7 +139,7 @@ impl<'a> Replay<'a> {
         }
         match plan.scratch.setup.as_deref().map(|command| run("setup", command)).transpose()? {
             Some(trial) if !trial.ending.is_success() => Err(setup_failed(&trial)),
-            _ => Ok(unfit),
+            _ => Ok(DependencyFit { names_others, unfit }),
         }
     }
 }

@@ -99,6 +99,10 @@ fn lines_of(judged: &JudgedCommit) -> Page {
         let files = some_of(&judged.unfit_dependencies);
         page.line(format_args!("{indent}the installed dependencies do not fit its {files}"));
     }
+    if judged.may_predate_the_plan {
+        let doubt = "no test ran with its own dependencies, so the plan's command may not suit it";
+        page.line(format_args!("{indent}{doubt}"));
+    }
     page
 }
 

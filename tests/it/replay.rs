@@ -127,6 +127,18 @@ fn a_commit_from_before_uv_borrows_the_working_environment() {
 }
 
 #[test]
+fn a_commit_from_before_the_plan_s_runner_is_unverified() {
+    let install = "install = { run = 'cp requirements.txt vendor/installed', when = ['*.txt'] }";
+    let repo = with_a_bump(install);
+    repo.edit("proofgate.toml", "sh run-tests.sh", "grep -q 2 vendor/installed && sh run-tests.sh");
+    let outcome = repo.run(["replay"]).exits(0);
+    outcome.says("may not suit it").says("0 failed, 2 unverified");
+
+    repo.edit("proofgate.toml", "grep -q 2", "grep -q 3");
+    repo.run(["replay"]).exits(0).says("1 failed, 1 unverified");
+}
+
+#[test]
 fn each_copy_gets_the_dependencies_of_its_manifest() {
     let install = "cp requirements.txt vendor/installed";
     let repo =
