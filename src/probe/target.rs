@@ -63,9 +63,7 @@ impl<'a> Target<'a> {
     /// Takes out of `others` those for which a reviewer would write no second comment.
     pub(super) fn take_twins<'t>(&self, others: &mut Vec<&'t Self>) -> Vec<&'t Self> {
         let operator = self.alteration.operator;
-        let is_alike = |other: &Self| {
-            other.file.path == self.file.path && other.alteration.operator == operator
-        };
+        let is_alike = |other: &Self| other.alteration.operator == operator;
         let is_near = |other: &Self| is_alike(other) && other.shares_a_function_with(self);
         // Two branches are two gaps, but more are one weakly tested function.
         let are_one_gap =
@@ -91,7 +89,10 @@ impl<'a> Target<'a> {
             Operator::Neutralise => "without this part of the condition",
             Operator::Trap => "if this line fails when it is reached",
         };
-        let places = twins.iter().map(|twin| format!("line {}", twin.alteration.line));
+        let places = twins.iter().map(|twin| match twin.file.path == self.file.path {
+            true => format!("line {}", twin.alteration.line),
+            false => format!("{}:{}", twin.file.path, twin.alteration.line),
+        });
         let also = match twins {
             [] => String::new(),
             _ => format!(", and likewise on {}", some_of(places)),

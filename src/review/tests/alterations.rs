@@ -332,6 +332,41 @@ fn code_for_one_platform_or_exempt_from_coverage_is_left_alone() {
 }
 
 #[test]
+fn nothing_for_nothing_is_a_guard() {
+    let python = "def f(a):\n    if not a:\n        return RESULT\n";
+    let go = "package a\nfunc f(a string) (any, any) {\n if a == \"\" {\n return RESULT\n }\n}";
+    for (name, text, nothing, something) in [
+        ("a.py", python, "None", "0"),
+        ("a.py", python, "a", "b"),
+        ("a.js", "function f(a) { if (!a.type) return RESULT; }", "null", "false"),
+        ("a.go", go, "a, true", "nil, ErrEmpty"),
+        ("a.go", go, "a, nil", "true"),
+    ] {
+        assert_eq!(of_new_file(name, &text.replace("RESULT", nothing)), "", "{name}");
+        assert_ne!(of_new_file(name, &text.replace("RESULT", something)), "", "{name}");
+    }
+}
+
+#[test]
+fn gos_checks_of_a_type_are_guards() {
+    for (condition, is_guard) in
+        [("!ok", true), ("a.Kind() != reflect.Map", true), ("a.odd", false)]
+    {
+        let text = format!("package a\nfunc f() {{\n if {condition} {{\n panic(1)\n }}\n}}");
+        assert_eq!(of_new_file("a.go", &text).is_empty(), is_guard, "{condition}");
+    }
+}
+
+#[test]
+fn a_cfg_on_a_statement_gates_its_alteration() {
+    let text = "fn f() {\n    #[cfg(feature = \"a\")]\n    one();\n    other();\n}";
+    let example = Example::default().writing("src/a.rs", text);
+    let files = example.review().alterable_files();
+    let gates: Vec<_> = files[0].alterations.iter().map(|it| it.gate).collect();
+    assert_eq!(gates, [Some(2), None]);
+}
+
+#[test]
 fn an_old_branch_that_throws_something_else_is_left_alone() {
     let of_exit = |old: &str| {
         let base = format!("def f(a):\n    if a:\n        {old}\n");

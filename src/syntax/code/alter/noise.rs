@@ -3,7 +3,7 @@
 use crate::syntax::code::construct::{Construct, Position};
 use crate::syntax::code::idiom::Idiom;
 use crate::syntax::code::literal::Literal;
-use crate::syntax::code::node::CodeNode;
+use crate::syntax::code::node::{Choice, CodeNode};
 use crate::syntax::code::profile::Pattern;
 
 /// Calls that log or free in every language, by their text.
@@ -22,6 +22,31 @@ static PLATFORM_CHECKS: Pattern = Pattern::new(
 static EXEMPTIONS: Pattern =
     Pattern::new(r"pragma:\s*no\s?cover | (istanbul|c8|v8)\signore\s(next|if)");
 
+/// A condition that a value is false or empty. The group is the value.
+static EMPTY_VALUE: Pattern = Pattern::new(
+    r#"(?-u)^(?:(?:!|not\s)([\w.]+) | ([\w.]+)\s*===?\s*(?:""|'') | len\(([\w.]+)\)\s*==\s*0
+    | ([\w.]+)\.(?:length\s*===?\s*0 | is_?[Ee]mpty\(\)))$"#,
+);
+
+impl Choice<'_> {
+    /// Whether it answers an empty value with a null or with that value: a guard in all but name.
+    fn gives_nothing_for_nothing(&self) -> bool {
+        let Some(empty) = EMPTY_VALUE.captures(self.condition.unbracketed().text()).next() else {
+            return false;
+        };
+        let [exit] = self.consequence.statements()[..] else { return false };
+        let returned = Some(exit.peeled()).filter(|it| it.is(Construct::Return));
+        let Some(result) = returned.and_then(CodeNode::first_child) else { return false };
+        let is_nothing =
+            |it: CodeNode| it.text() == empty || Literal::of(it) == Some(Literal::Null);
+        // Go returns a list, in which `true` says that all is well.
+        is_nothing(result)
+            || result.is(Construct::Brackets)
+                && result.children().all(|it| is_nothing(it) || it.text() == "true")
+                && result.children().any(is_nothing)
+    }
+}
+
 impl<'a> CodeNode<'a> {
     pub(super) fn idiom(self) -> &'static Idiom {
         &self.profile().idiom
@@ -39,7 +64,9 @@ impl<'a> CodeNode<'a> {
                 self.idiom().guards.matches(self.first_line()) && self.holds_only_an_exit()
             }
             Construct::If => self.choice().is_some_and(|choice| {
-                choice.alternative.is_none() && choice.consequence.holds_only_chores()
+                choice.alternative.is_none()
+                    && (choice.consequence.holds_only_chores()
+                        || choice.gives_nothing_for_nothing())
             }),
             _ => false,
         }
@@ -67,7 +94,7 @@ impl<'a> CodeNode<'a> {
 
     /// The innermost attribute around it on which it depends whether the build has it at all.
     pub(super) fn gate(self) -> Option<Self> {
-        let mut marks = self.ancestors().flat_map(Self::annotations);
+        let mut marks = std::iter::once(self).chain(self.ancestors()).flat_map(Self::annotations);
         marks.find(|mark| mark.text().starts_with("#[cfg("))
     }
 
@@ -131,6 +158,7 @@ impl<'a> CodeNode<'a> {
         body.into_iter().flat_map(Self::statements).all(|statement| {
             let core = statement.peeled();
             matches!(core.construct(), Construct::Return | Construct::Throw | Construct::Jump)
+                || core.text().starts_with("panic")
                 || statement.is_value()
                 || core.is_chore()
         })
