@@ -45,5 +45,5 @@ fn replaced(file: &ChangedFile, side: ChangeSide) -> Vec<(Declared<'_>, String)>
         language.names_tests_by_function() && setup.name().is_empty() && setup.alters_imports()
     };
     let setups = code.setups().filter(|setup| is_shared || runs_on_load(setup));
-    setups.flat_map(|it| it.replaced_names().into_iter().map(move |name| (it, name))).collect()
+    setups.flat_map(|it| it.overwritten_names().into_iter().map(move |name| (it, name))).collect()
 }

@@ -421,6 +421,7 @@ fn setup_code_can_replace_the_subject_of_another_file() {
             ),
             (&[("# setup", "shop.bill = lambda n: n")], "replaces `bill`"),
             (&[("# setup", "shop.log = lambda n: n")], ""),
+            (&[("# setup", "if shop.READY:\n    def bill(n):\n        return n")], ""),
         ],
     );
 }

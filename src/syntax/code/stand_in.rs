@@ -13,9 +13,18 @@ use super::term::Bindings;
 impl<'a> Declared<'a> {
     /// The names that it patches, assigns over, or defines again inside a test.
     pub(crate) fn replaced_names(self) -> Vec<String> {
+        self.names_replaced_by(|_| true)
+    }
+
+    /// Those that other files see replaced too: a definition hides a name only in its own file.
+    pub(crate) fn overwritten_names(self) -> Vec<String> {
+        self.names_replaced_by(|node| !node.is(Construct::Function))
+    }
+
+    fn names_replaced_by(self, counts: fn(&CodeNode) -> bool) -> Vec<String> {
         let mut names = Vec::new();
         let bindings = LazyCell::new(|| Bindings::of(self.file, self.node(), HashMap::new()));
-        for node in self.parts().into_iter().flat_map(CodeNode::subtree) {
+        for node in self.parts().into_iter().flat_map(CodeNode::subtree).filter(counts) {
             match node.construct() {
                 Construct::Call if node.ends_chain() => {
                     let links = node.chain();
