@@ -20,6 +20,8 @@ pub(crate) struct Job<'a> {
     pub(crate) kind: JobKind,
     /// The value of `$PROOFGATE_TESTS`, for a node's `focus`.
     pub(crate) test_files: Option<&'a str>,
+    /// Ends it sooner than the node's `timeout`.
+    pub(crate) time_limit: Option<Duration>,
     /// For a job in a copy whose code was altered on purpose, and for its control.
     pub(crate) quarantine: Option<&'a Quarantine<'a>>,
 }

@@ -80,8 +80,8 @@ impl Lab<'_> {
 
     fn time_limit(&self, job: Job<'_>) -> Duration {
         let left = self.setup.deadline.map(|end| end.saturating_duration_since(Instant::now()));
-        let limits = left.into_iter().chain(job.quarantine.map(Quarantine::time_limit));
-        limits.fold(job.node.timeout.0, Duration::min)
+        let limits = [left, job.time_limit, job.quarantine.map(Quarantine::time_limit)];
+        limits.into_iter().flatten().fold(job.node.timeout.0, Duration::min)
     }
 
     fn log_path(&self, job: Job<'_>, venue: Venue<'_>) -> PathBuf {

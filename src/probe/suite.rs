@@ -109,6 +109,7 @@ impl<'a> ProbedSuite<'a> {
             name: "probe",
             kind: JobKind::Tests,
             test_files,
+            time_limit: None,
             quarantine: Some(quarantine),
         }
     }

@@ -7,6 +7,7 @@ mod claimed;
 mod context;
 mod each_change;
 mod focus;
+mod hang;
 mod history;
 mod new_api;
 mod node;

@@ -158,6 +158,7 @@ impl<'a> Proving<'a> {
             name: step.name(),
             kind,
             test_files: None,
+            time_limit: None,
             quarantine: None,
         }
     }
@@ -173,6 +174,7 @@ impl<'a> Proving<'a> {
             name,
             kind: JobKind::Plain,
             test_files: None,
+            time_limit: None,
             quarantine: None,
         })
     }

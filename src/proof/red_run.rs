@@ -8,7 +8,7 @@ use super::proving::{Proving, Stop, doubt, weigh};
 use super::rules::red::{self, Clues, Witnesses};
 use super::rules::suite::Compared;
 use super::test_side::TestSide;
-use super::{Objection, ProofStep, new_api};
+use super::{Objection, ProofStep, hang, new_api};
 use crate::error::wording::some_of;
 use crate::error::{Code, Problem};
 use crate::lab::{Caveat, Job, Side, Variant};
@@ -128,7 +128,11 @@ impl<'q> RedQuestion<'q> {
         red: Job<'_>,
         control: Job<'_>,
     ) -> Result<RedAnswer, Stop> {
-        let (ran, copy) = proving.run_in_copy(ProofStep::Red, &self.variant, red)?;
+        let (ran, copy) = if self.decides {
+            proving.run_in_copy(ProofStep::Red, &self.variant, red)?
+        } else {
+            hang::run_unless_it_hangs(proving, &self.variant, red, control)?
+        };
         let expect = proving.node.red.as_ref().and_then(|red| red.expect.as_deref());
         let clues = Clues {
             expected_text: expect
@@ -143,6 +147,10 @@ impl<'q> RedQuestion<'q> {
         let witnesses = match (judged, hiding, lack) {
             (Err(objection), Some(caveat), _) if objection.reason == Code::NeverRed => {
                 Err(doubt(ProofStep::Red, caveat))
+            }
+            (Err(objection), ..) if objection.reason == Code::Timeout => {
+                let hint = format!("{}; else raise the node's `timeout`", hang::REMEDY);
+                Err(objection.hint(hint))
             }
             (Ok(_), _, Some(caveat)) => Err(doubt(ProofStep::Red, caveat)),
             (Ok(witnesses), ..) if self.decides || !self.copies_work(proving, results.as_ref()) => {

@@ -120,6 +120,7 @@ impl<'a> Replay<'a> {
                 name,
                 kind: JobKind::Setup,
                 test_files: None,
+                time_limit: None,
                 quarantine: None,
             };
             lab.in_place(job, &mut Runner::default())

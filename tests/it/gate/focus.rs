@@ -35,6 +35,43 @@ fn only_the_changed_test_files_run_without_the_change() {
     assert!(!repo.run(["log", "a", "--step", "red"]).stdout.contains("test_adds"));
 }
 
+/// A fix whose test runs `on_the_base` first wherever `half` is still wrong.
+fn fix_with_slow_red(timeout: &str, on_the_base: &str) -> Repo {
+    let repo = focused(FOCUS);
+    land(append(&repo, "proofgate.toml", &format!("timeout = '{timeout}'\n")));
+    let test =
+        format!("test_halves() {{ [ \"$(half 6)\" = 3 ] || {{ {on_the_base}; false; }}; }}\n");
+    fix_half(&repo).write("tests/half.sh", test);
+    repo
+}
+
+#[test]
+fn a_test_that_hangs_without_the_fix_does_not_hold_up_advice() {
+    let repo = fix_with_slow_red("20s", "sleep 600");
+    let outcome = repo.json(["run", "--receipt", "../receipt.json"]).exits(0);
+    assert_eq!(outcome.warnings(), ["timeout"]);
+    assert_eq!(reds(&outcome), [FOCUS, FOCUS]);
+    outcome.says("the tests seem to hang without the change");
+    repo.run(["verify-receipt", "../receipt.json"]).exits(0);
+}
+
+#[test]
+fn a_copy_that_is_slow_only_once_still_shows_the_fix() {
+    let folder = tempfile::tempdir().unwrap();
+    let built = folder.path().join("built");
+    let repo = fix_with_slow_red("20s", &format!("mkdir '{}' && sleep 600", built.display()));
+    let outcome = repo.json(["run"]).exits(0);
+    assert_eq!(outcome.warnings(), [""; 0]);
+    assert_eq!(outcome.node("a")["change"]["fail_without"], json!(["tests/half.sh::test_halves"]));
+}
+
+#[test]
+fn a_required_red_that_hangs_names_the_way_out() {
+    let outcome = required(&fix_with_slow_red("5s", "sleep 600")).exits(3);
+    assert_eq!(outcome.verdict("a"), "unavailable timeout");
+    outcome.says("give its test a time limit of its own");
+}
+
 #[test]
 fn the_receipt_of_a_focused_fix_verifies() {
     let repo = focused(FOCUS);
