@@ -358,12 +358,24 @@ fn gos_checks_of_a_type_are_guards() {
 }
 
 #[test]
-fn a_cfg_on_a_statement_gates_its_alteration() {
-    let text = "fn f() {\n    #[cfg(feature = \"a\")]\n    one();\n    other();\n}";
-    let example = Example::default().writing("src/a.rs", text);
-    let files = example.review().alterable_files();
-    let gates: Vec<_> = files[0].alterations.iter().map(|it| it.gate).collect();
-    assert_eq!(gates, [Some(2), None]);
+fn a_cfg_on_a_statement_or_an_arm_gates_its_alteration() {
+    for text in [
+        "fn f() {\n #[cfg(feature = \"a\")]\n one();\n other();\n}",
+        "fn f() { match n {\n #[cfg(feature = \"a\")]\n 1 => { one(); }\n _ => { other(); }\n}}",
+    ] {
+        let example = Example::default().writing("src/a.rs", text);
+        let files = example.review().alterable_files();
+        let gates: Vec<_> = files[0].alterations.iter().map(|it| it.gate).collect();
+        assert_eq!(gates, [Some(2), None], "{text}");
+    }
+}
+
+#[test]
+fn a_text_that_is_only_split_anew_is_old_code() {
+    let base = "def f(a):\n    send('too ' 'many')\n";
+    let with = |new| listed(&Example::of(&[("f.py", base)]).replacing("'too ' 'many'", new));
+    assert_eq!(with("\"too many\""), "");
+    assert_eq!(with("\"too few\""), "2: pass");
 }
 
 #[test]

@@ -175,6 +175,10 @@ impl<'a> CodeNode<'a> {
         if let Some(modifiers) = self.first_child().filter(|child| child.is(Construct::Modifiers)) {
             found.extend(modifiers.children().filter(|node| node.is(Construct::Annotation)));
         }
+        // Rust's grammar puts those of a match arm inside it.
+        if self.is(Construct::Arm) {
+            found.extend(self.children().take_while(|node| node.is(Construct::Annotation)));
+        }
         found
     }
 

@@ -265,6 +265,7 @@ fn fingerprints(node: CodeNode) -> (u64, u64) {
     match node.construct() {
         Construct::Name => (hash_of(node.text()), 0),
         Construct::Text | Construct::Number => both(hash_of(Literal::of_token(node))),
+        Construct::JoinedText if let Some(text) = Literal::of(node) => both(hash_of(text)),
         Construct::Brackets if let Some(inner) = node.only_child() => {
             (inner.fingerprint(), inner.shape())
         }
