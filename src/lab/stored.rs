@@ -20,7 +20,7 @@ const FOLDER: &str = "results";
 const KEPT: usize = 256;
 const MAX_BYTES: u64 = 256 << 20;
 /// Part of each key. A version that reads test output differently must not meet these entries.
-const FORMAT: &str = concat!("results-2 ", env!("CARGO_PKG_VERSION"));
+const FORMAT: &str = concat!("results-3 ", env!("CARGO_PKG_VERSION"));
 
 /// A test's suite, name and status.
 type StoredTest = (String, String, Status);
@@ -90,14 +90,15 @@ impl<'a> StoredResults<'a> {
         };
         let Some(content) = content else { return };
         let record = |test: &Test| -> StoredTest {
-            (
-                secrets.mask(test.id.suite().unwrap_or_default()),
-                secrets.mask(test.id.name()),
-                test.status,
-            )
+            (test.id.suite().unwrap_or_default().to_owned(), test.id.name().to_owned(), test.status)
         };
-        let bytes = serde_json::to_vec(&tests.iter().map(record).collect::<Vec<_>>())
-            .expect("it is a list");
+        let records: Vec<_> = tests.iter().map(record).collect();
+        // A secret must not be stored, and under a masked name its test would seem to be gone.
+        let holds_a_secret = |text: &String| secrets.mask(text) != *text;
+        if records.iter().any(|(suite, name, _)| holds_a_secret(suite) || holds_a_secret(name)) {
+            return;
+        }
+        let bytes = serde_json::to_vec(&records).expect("it is a list");
         let _only_a_cache = self.store.folder(FOLDER).and_then(|folder| {
             store::prune_unused(&folder, KEPT - 1);
             write::replace_cache(&folder.join(key(node, content).to_string()), &bytes)

@@ -23,6 +23,16 @@ fn a_run_on_the_same_files_spares_the_bases() {
 }
 
 #[test]
+fn a_test_with_a_secret_in_its_name_is_neither_stored_nor_gone() {
+    let repo = calc(&suite("a", COMPARE));
+    land(repo.edit("run-tests.sh", r#"name=\"$name"#, r#"name=\"ftp://me:hunter2@$name"#));
+    repo.run(["run"]).exits(0);
+    let outcome =
+        against_main(append(&repo, "tests/add.sh", HALF_TEST).edit("calc.sh", "/ 3", "/ 2"));
+    assert_eq!(steps(&outcome.exits(0), "a"), FRESH);
+}
+
+#[test]
 fn the_base_runs_once_for_many_pushes() {
     let repo = calc(&suite("a", COMPARE));
     assert_eq!(steps(&against_main(fix_half(&repo)), "a"), FRESH);
