@@ -71,9 +71,8 @@ impl SourceReview<'_> {
         for (old, mut cases) in old_cases {
             let new = self.successor(old);
             let mut is_edited = false;
-            if let Some(new) =
-                new.filter(|new| new.skip() != Skip::Always && self.may_rename_cases(old, *new))
-            {
+            let running = new.filter(|new| new.skip() != Skip::Always);
+            if let Some(new) = running.filter(|new| self.may_rename_cases(old, *new)) {
                 let diff = self.check_diff(old, new);
                 is_edited = !self.keeps_checks(&diff, &gains);
                 if !is_edited {
@@ -84,6 +83,9 @@ impl SourceReview<'_> {
                         self.dropped_rows(&diff).len(),
                     ));
                 }
+            } else if let Some(new) = running {
+                let arrived = new_cases.remove(&new).unwrap_or_default();
+                moves.moved.extend(pair_reordered_cases(&mut cases, arrived, new));
             }
             if !cases.is_empty() {
                 let cause = self.removal_cause(old, new, is_edited, &cases);
@@ -169,6 +171,24 @@ fn pair_cases<'i>(
         pairs.extend(cancel(old, &mut new, |_| (), |_, _| true));
     }
     old.extend(pairs.split_off(most.min(pairs.len())).into_iter().map(|(case, _)| case));
+    pairs.into_iter().map(|((from, _), (to, _))| (from.clone(), to.clone())).collect()
+}
+
+/// Takes from `old` the cases that only stand elsewhere in their table, as rows from a set do in
+/// each run. pytest names a value that it cannot print by its parameter and its row: `want7`.
+fn pair_reordered_cases<'i>(
+    old: &mut Vec<CaseId<'i>>,
+    mut new: Vec<CaseId<'i>>,
+    test: Declared,
+) -> Vec<(TestId, TestId)> {
+    let parameters = test.local_names();
+    let without_row = |part: &'i str| {
+        let name = part.trim_end_matches(|c: char| c.is_ascii_digit());
+        if parameters.contains(name) { name } else { part }
+    };
+    let parts =
+        |(_, rest): &CaseId<'i>| rest.split(['[', '-', ']']).map(without_row).collect::<Vec<_>>();
+    let pairs = cancel(old, &mut new, parts, |_, _| true);
     pairs.into_iter().map(|((from, _), (to, _))| (from.clone(), to.clone())).collect()
 }
 

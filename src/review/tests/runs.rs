@@ -232,6 +232,22 @@ fn a_moved_test_is_known_and_a_dropped_one_has_a_cause() {
 }
 
 #[test]
+fn rows_that_only_come_in_another_order_are_not_gone() {
+    let example = Example::of(python::FILES).replacing("n // 10", "n");
+    let of = |old, new| moves(&example, &[shop_id(old)], &[shop_id(new)]);
+    assert_eq!(
+        of("test_rows[40-want7]", "test_rows[40-want8]"),
+        "test_rows[40-want7] → test_rows[40-want8]"
+    );
+    for (old, new) in [
+        ("test_rows[40-want7]", "test_rows[50-want7]"),
+        ("test_rows[40-sha1]", "test_rows[40-sha256]"),
+    ] {
+        assert_eq!(of(old, new), "1 cases of test_rows in tests/test_shop.py");
+    }
+}
+
+#[test]
 fn a_retitled_group_keeps_its_tests_apart() {
     let tests = "describe('parsre', () => { it('one', () => {}); it('two', () => {}) })";
     let example = Example::of(&[("test/a.test.js", tests)]).replacing("parsre", "parser");
