@@ -71,22 +71,23 @@ impl SourceReview<'_> {
         for (old, mut cases) in old_cases {
             let new = self.successor(old);
             let mut is_edited = false;
-            let running = new.filter(|new| new.skip() != Skip::Always);
-            if let Some(new) = running.filter(|new| self.may_rename_cases(old, *new)) {
-                let diff = self.check_diff(old, new);
-                is_edited = !self.keeps_checks(&diff, &gains);
-                if !is_edited {
-                    let arrived = new_cases.remove(&new).unwrap_or_default();
-                    moves.moved.extend(pair_cases(
-                        &mut cases,
-                        arrived,
-                        self.dropped_rows(&diff).len(),
-                    ));
+            let mut arrived = |new| new_cases.remove(&new).unwrap_or_default();
+            let pairs = match new.filter(|new| new.skip() != Skip::Always) {
+                Some(new) if self.may_rename_cases(old, new) => {
+                    let diff = self.check_diff(old, new);
+                    is_edited = !self.keeps_checks(&diff, &gains);
+                    if is_edited {
+                        Vec::new()
+                    } else {
+                        pair_cases(&mut cases, arrived(new), self.dropped_rows(&diff).len())
+                    }
                 }
-            } else if let Some(new) = running {
-                let arrived = new_cases.remove(&new).unwrap_or_default();
-                moves.moved.extend(pair_reordered_cases(&mut cases, arrived, new));
-            }
+                Some(new) => pair_reordered_cases(&mut cases, arrived(new), new),
+                None => Vec::new(),
+            };
+            moves
+                .moved
+                .extend(pairs.into_iter().map(|((from, _), (to, _))| (from.clone(), to.clone())));
             if !cases.is_empty() {
                 let cause = self.removal_cause(old, new, is_edited, &cases);
                 moves
@@ -162,7 +163,7 @@ fn pair_cases<'i>(
     old: &mut Vec<CaseId<'i>>,
     mut new: Vec<CaseId<'i>>,
     dropped: usize,
-) -> Vec<(TestId, TestId)> {
+) -> Vec<(CaseId<'i>, CaseId<'i>)> {
     let most = old.len().saturating_sub(dropped);
     let mut pairs = cancel(old, &mut new, |(_, rest)| *rest, |_, _| true);
     pairs.extend(cancel(old, &mut new, |(_, rest)| without_positions(rest), |_, _| true));
@@ -171,7 +172,7 @@ fn pair_cases<'i>(
         pairs.extend(cancel(old, &mut new, |_| (), |_, _| true));
     }
     old.extend(pairs.split_off(most.min(pairs.len())).into_iter().map(|(case, _)| case));
-    pairs.into_iter().map(|((from, _), (to, _))| (from.clone(), to.clone())).collect()
+    pairs
 }
 
 /// Takes from `old` the cases that only stand elsewhere in their table, as rows from a set do in
@@ -180,7 +181,7 @@ fn pair_reordered_cases<'i>(
     old: &mut Vec<CaseId<'i>>,
     mut new: Vec<CaseId<'i>>,
     test: Declared,
-) -> Vec<(TestId, TestId)> {
+) -> Vec<(CaseId<'i>, CaseId<'i>)> {
     let parameters = test.local_names();
     let without_row = |part: &'i str| {
         let name = part.trim_end_matches(|c: char| c.is_ascii_digit());
@@ -188,8 +189,7 @@ fn pair_reordered_cases<'i>(
     };
     let parts =
         |(_, rest): &CaseId<'i>| rest.split(['[', '-', ']']).map(without_row).collect::<Vec<_>>();
-    let pairs = cancel(old, &mut new, parts, |_, _| true);
-    pairs.into_iter().map(|((from, _), (to, _))| (from.clone(), to.clone())).collect()
+    cancel(old, &mut new, parts, |_, _| true)
 }
 
 /// Without the numbers that runners append to tell rows apart, as in `want0` and `case_1`.
