@@ -65,9 +65,9 @@ impl<'a> Target<'a> {
         let operator = self.alteration.operator;
         let is_alike = |other: &Self| other.alteration.operator == operator;
         let is_near = |other: &Self| is_alike(other) && other.shares_a_function_with(self);
-        // Two branches are two gaps, but more are one weakly tested function.
-        let are_one_gap =
-            operator == Operator::Neutralise || others.iter().filter(|it| is_near(it)).count() > 1;
+        // Two conditions or statements are two gaps, but more are one weakly tested function.
+        let are_one_gap = matches!(operator, Operator::Neutralise | Operator::Trap)
+            || others.iter().filter(|it| is_near(it)).count() > 1;
         let reads_the_same =
             |other: &Self| other.alteration.original.trim() == self.alteration.original.trim();
         let is_twin = |other: &mut &Self| match is_near(other) {
@@ -84,6 +84,7 @@ impl<'a> Target<'a> {
         let [original, altered] = [original, altered].map(|code| on_one_line(&mask(code)));
         let how = match operator {
             Operator::Falsify => "if this condition never holds",
+            Operator::Force => "if this condition always holds",
             Operator::Omit => "without this statement",
             Operator::MoveBoundary => "with this boundary moved",
             Operator::Neutralise => "without this part of the condition",

@@ -1,9 +1,11 @@
 //! The changed lines of product code, each with the alteration that a probe makes to it.
 
+use std::collections::BTreeMap;
+
 use super::files::ChangedFile;
-use super::line_diff::differing_lines;
+use super::hunks::Hunks;
 use super::{FileBytes, SourceReview};
-use crate::syntax::code::{Alteration, FormerCode, Language, decode};
+use crate::syntax::code::{Alteration, CodeFile, FormerCode, Language, Novelty, Rewrite, decode};
 use crate::workspace::TreePath;
 
 pub(crate) struct AlterableFile {
@@ -21,14 +23,15 @@ impl SourceReview<'_> {
         let mut former = FormerCode::default();
         let mut edited = Vec::new();
         for file in self.catalog.changed.iter().filter(|file| file.label.is_product()) {
-            let [removed, added] = differing_lines(file.base.text(), file.head.text());
-            file.base.code().into_iter().for_each(|base| former.add(base, &removed));
-            edited.push((file, added));
+            let hunks = Hunks::of(file.base.text(), file.head.text());
+            file.base.code().into_iter().for_each(|base| former.add(base, &hunks.removed));
+            edited.push((file, hunks));
         }
-        let alterable = |(file, added): (&ChangedFile, _)| {
+        let alterable = |(file, hunks): (&ChangedFile, _)| {
             let (path, code) = (file.label.path.clone(), file.head.code()?);
-            let alterations =
-                Some(code.alterations(&added, &former)).filter(|it| !it.is_empty())?;
+            let added_lines = &added_lines(&hunks, file.base.code(), code);
+            let rewrite = Rewrite { added_lines, former: &former };
+            let alterations = Some(code.alterations(rewrite)).filter(|it| !it.is_empty())?;
             match self.catalog.sources.head_bytes(&path) {
                 // Under `may_change`, a proof may have rewritten it since it was parsed.
                 FileBytes::Present(source) if decode(&source) == code.text() => {
@@ -47,4 +50,19 @@ impl SourceReview<'_> {
         };
         self.catalog.changed.iter().filter(has_tests).map(|file| &file.label.path).collect()
     }
+}
+
+fn added_lines(
+    hunks: &Hunks,
+    base: Option<&CodeFile>,
+    head: &CodeFile,
+) -> BTreeMap<usize, Novelty> {
+    let (old, new) = (base.map(CodeFile::code_lines).unwrap_or_default(), head.code_lines());
+    let mut lines = BTreeMap::new();
+    for hunk in &hunks.runs {
+        let replaced = old.range(hunk.replaced.clone()).count();
+        let novelty = Novelty::of(replaced, new.range(hunk.added.clone()).count());
+        lines.extend(hunk.added.clone().map(|line| (line, novelty)));
+    }
+    lines
 }

@@ -11,6 +11,7 @@ mod check_diff;
 mod files;
 mod finding;
 mod gains;
+mod hunks;
 mod line_diff;
 mod other_case;
 mod other_value;

@@ -4,7 +4,7 @@ use super::Example;
 use crate::syntax::code::altered;
 
 /// One line for each alteration: its line, what stands there then, and what would make it moot.
-fn listed(example: &Example) -> String {
+pub(super) fn listed(example: &Example) -> String {
     let mut lines = Vec::new();
     for file in example.review().alterable_files() {
         for alteration in &file.alterations {
@@ -57,7 +57,7 @@ def double(n):
     13: pass  [after 11]
     14: pass  [after 11]
     15: elif False:
-    18: assert False; count = 1
+    18: assert False; count = 1  [after 15]
     21: return count > self.limit
     24: assert False; return n * 2
     ");
@@ -127,7 +127,7 @@ func (c *Cart) Add(n int) (int, error) {
     17: panic(0); return 1, nil
     19: if false { c.note(n) }
     21: if false && n > 9 {
-    24: panic(0); return n, nil
+    24: panic(0); return n, nil  [after 21]
     ");
 }
 
@@ -167,7 +167,7 @@ mod tests {
     9: Kind::Bulk => { assert!(false); 1 },
     11: { assert!(false); cart.total + 2 }
     15: if false && base > 5 {
-    18: { assert!(false); Ok(base) }
+    18: { assert!(false); Ok(base) }  [after 15]
     ");
 }
 
@@ -316,6 +316,77 @@ func (c Cart) AddAt(n, at int) { c.items[at] = n }
 }
 
 #[test]
+fn an_overload_and_a_function_that_only_delegates_are_left_alone() {
+    let of_go = |code: &str| of_new_file("a.go", &format!("package a\n{code}\n"));
+    assert_eq!(
+        of_go("func Add(a, b, c int) *T { t := T{}; other.Add(&t, a, b, c); return &t }"),
+        ""
+    );
+    assert_ne!(of_go("func Add(a, b, c int) { other.Add(a, b, c); other.Sync() }"), "");
+    assert_ne!(of_go("func Add(a, b, c int) { other.Add(a, b) }"), "");
+    let of_method =
+        |body| of_new_file("src/a.rs", &format!("impl A {{ fn f(self) -> u8 {{ {body} }} }}"));
+    assert_eq!(of_method("self.inner.next()"), "");
+    assert_ne!(of_method("self.inner.next() + 1"), "");
+    assert_eq!(of_go("func (a A) Next() int { return a.inner.Next() }"), "");
+    assert_ne!(of_go("func Slug(a string) string { return strings.ToLower(a) }"), "");
+}
+
+#[test]
+fn that_a_local_value_is_empty_is_a_guard_unless_it_is_an_error() {
+    let of_check = |value: &str, check: &str, exit: &str| {
+        let text = format!("def f(a):\n    b = {value}\n    if {check}:\n        {exit}\n");
+        of_new_file("f.py", &text)
+    };
+    for check in ["len(b) == 0", "b.name != ''", "b == 0", "not b"] {
+        assert_eq!(of_check("a.parts", check, "return 1"), "", "{check}");
+        assert_ne!(of_check("a.parts", check, "raise Empty()"), "", "{check}");
+        assert_ne!(of_check("a.parts", &check.replace('b', "a"), "return 1"), "", "{check}");
+    }
+    for named_condition in ["a > 100", "is_large(a)"] {
+        assert_eq!(of_check(named_condition, "b", "return 1"), "3: if False:");
+    }
+}
+
+#[test]
+fn a_failure_that_is_only_passed_on_or_cannot_happen_is_left_alone() {
+    let of_handler = |exit: &str| {
+        let text =
+            format!("def f(a):\n    try:\n        b = a()\n    except OSError:\n        {exit}\n");
+        of_new_file("f.py", &text)
+    };
+    assert_eq!(of_handler("raise Unreadable(a)"), "");
+    assert_eq!(of_handler("return error(a)"), "");
+    assert_eq!(of_handler("return 0"), "5: assert False; return 0");
+    let last_else = "def f(a):\n    if a.x:\n        return 1\n    else:\n        raise Odd(a)\n";
+    assert_eq!(of_new_file("f.py", last_else), "2: if False:");
+    assert_eq!(of_new_file("a.go", "package a\nfunc f() { panic(\"BUG: no state\") }\n"), "");
+}
+
+#[test]
+fn bookkeeping_is_left_alone() {
+    for kept in ["kind.index = shop.index", "kind.cache.clear()", "super().fee(total)"] {
+        assert_eq!(of_edit("note(total)", kept), "", "{kept}");
+    }
+    for done in ["kind.spent += shop.rate", "kind.spent = total"] {
+        assert_eq!(of_edit("note(total)", done), "4: pass", "{done}");
+    }
+    let of_round = |rest| {
+        let text = format!(
+            "def f(a):\n    for b in a:\n        if b is None:\n            c = 1\n            continue\n{rest}"
+        );
+        of_new_file("f.py", &text)
+    };
+    assert_eq!(of_round(""), "");
+    assert_eq!(of_round("        c = 2\n"), "5: pass");
+}
+
+#[test]
+fn a_loops_bound_stays_also_beside_another_condition() {
+    assert_eq!(of_new_file("f.js", "function f(i, n) { while (i < n && !done) i = next(i); }"), "");
+}
+
+#[test]
 fn code_for_one_platform_or_exempt_from_coverage_is_left_alone() {
     for (name, text, check) in [
         ("a.py", "def f():\n    if ASKED:\n        run()\n", "sys.platform == 'win32'"),
@@ -338,6 +409,8 @@ fn nothing_for_nothing_is_a_guard() {
     for (name, text, nothing, something) in [
         ("a.py", python, "None", "0"),
         ("a.py", python, "a", "b"),
+        ("a.py", python, "''", "'none'"),
+        ("a.py", python, "", "False"),
         ("a.js", "function f(a) { if (!a.type) return RESULT; }", "null", "false"),
         ("a.go", go, "a, true", "nil, ErrEmpty"),
         ("a.go", go, "a, nil", "true"),
@@ -349,9 +422,14 @@ fn nothing_for_nothing_is_a_guard() {
 
 #[test]
 fn gos_checks_of_a_type_are_guards() {
-    for (condition, is_guard) in
-        [("!ok", true), ("a.Kind() != reflect.Map", true), ("a.odd", false)]
-    {
+    for (condition, is_guard) in [
+        ("!ok", true),
+        ("a.Kind() != reflect.Map", true),
+        ("a.Type() != b.Type()", true),
+        ("err != nil && err != io.EOF", true),
+        ("err == io.EOF", false),
+        ("a.odd", false),
+    ] {
         let text = format!("package a\nfunc f() {{\n if {condition} {{\n panic(1)\n }}\n}}");
         assert_eq!(of_new_file("a.go", &text).is_empty(), is_guard, "{condition}");
     }
@@ -372,10 +450,10 @@ fn a_cfg_on_a_statement_or_an_arm_gates_its_alteration() {
 
 #[test]
 fn a_text_that_is_only_split_anew_is_old_code() {
-    let base = "def f(a):\n    send('too ' 'many')\n";
+    let base = "def f(a):\n    if a == 'too ' 'many':\n        stop()\n";
     let with = |new| listed(&Example::of(&[("f.py", base)]).replacing("'too ' 'many'", new));
     assert_eq!(with("\"too many\""), "");
-    assert_eq!(with("\"too few\""), "2: pass");
+    assert_eq!(with("\"too few\""), "2: if False:");
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod input;
 mod java;
 mod javascript;
 mod new_api;
+mod novelty;
 mod python;
 mod runs;
 mod rust;

@@ -39,6 +39,12 @@ impl<'a> InnerFunctions<'a> {
 }
 
 impl CodeNode<'_> {
+    /// Whether a function around it takes `name`.
+    pub(super) fn has_the_parameter(self, name: &str) -> bool {
+        let mut functions = self.ancestors().filter(|outer| outer.is_callable());
+        functions.any(|function| parameter_names(function).contains(&name))
+    }
+
     /// Whether a class or an object defines it, so that it is called through them.
     pub(super) fn is_method(self) -> bool {
         use Construct::{Block, Brackets, Call, Container, List, Other, Preamble};

@@ -34,7 +34,7 @@ mod step;
 mod term;
 mod tree;
 
-pub(crate) use alter::{Alteration, FormerCode, Operator, altered};
+pub(crate) use alter::{Alteration, FormerCode, Novelty, Operator, Rewrite, altered};
 pub(crate) use assertion::{Assertion, Defusal, Relation};
 pub(crate) use branch::{BranchKind, LiteralBranch};
 pub(crate) use declaration::{Declared, Helpers, Purpose, Skip};

@@ -139,7 +139,7 @@ fn an_untested_branch_is_reported_until_it_is_tested(shop: &Shop) {
     let repo = shop.repo();
     let gap = proofgate(&repo, &PROBE).exits(0);
     assert_eq!(unnoticed(&gap), [BRANCH_LINE], "{gap}");
-    assert_eq!(gap.node("suite")["probes"], counts(2, 1, 0, 0), "{gap}");
+    assert_eq!(gap.node("suite")["probes"], counts(1, 1, 0, 0), "{gap}");
 
     shop.write_tests(&repo, &[(1, true, 0), (100, false, 10), (101, false, 5)]);
     let tested = proofgate(&repo, &PROBE).exits(0);
@@ -174,7 +174,7 @@ fn rust_code_that_the_build_leaves_out_is_not_unnoticed() {
     repo.write(RUST.source.0, [RUST.source.1, &gated("any()"), &gated("all()")].concat());
     let outcome = proofgate(&repo, &PROBE).exits(0).says("under the `cfg` on line 12");
     assert_eq!(unnoticed(&outcome), [BRANCH_LINE, 15], "{outcome}");
-    assert_eq!(outcome.node("suite")["probes"], counts(2, 2, 0, 1), "{outcome}");
+    assert_eq!(outcome.node("suite")["probes"], counts(1, 2, 0, 1), "{outcome}");
 }
 
 #[test]

@@ -11,6 +11,9 @@ use crate::syntax::code::profile::Pattern;
 /// The names of methods that describe an object to a programmer.
 static DESCRIBERS: Pattern = Pattern::new("^(__(repr|str)__|toString|(Go)?String|Error|fmt)$");
 
+/// With fewer, that a call gets them all is common in functions that have a job of their own.
+const LEAST_OVERLOAD_PARAMETERS: usize = 3;
+
 impl CodeNode<'_> {
     /// Whether a function only gives a constant, a field, a new object or a description, or is
     /// another way to call one of its `neighbours`, the functions of its file.
@@ -20,6 +23,7 @@ impl CodeNode<'_> {
         match self.sole_expression() {
             _ if has(Construct::If) => false,
             _ if is_named(&DESCRIBERS) => true,
+            _ if self.is_an_overload() => true,
             None => false,
             Some(_) if has(Construct::Arm) => false,
             Some(object) if is_named(&self.idiom().initialisers) => !object.is(Construct::Call),
@@ -27,6 +31,28 @@ impl CodeNode<'_> {
             Some(field) if field.is(Construct::Member) => field.is_plain(),
             Some(other) => Literal::of(other).is_some(),
         }
+    }
+
+    /// Whether it is a method that only arranges the results of others, as an iterator's adapter does.
+    pub(super) fn delegates(self) -> bool {
+        (self.is_method() || self.child_at(Position::Receiver).is_some())
+            && !self.child_at(Position::Body).is_some_and(Self::computes)
+    }
+
+    fn computes(self) -> bool {
+        self.subtree().any(|it| matches!(it.construct(), Construct::Binary | Construct::Index))
+    }
+
+    /// Whether its only effect is a call that gets all of its many parameters, wherever the callee is.
+    fn is_an_overload(self) -> bool {
+        let Some(body) = self.child_at(Position::Body) else { return false };
+        let mut effects = body.subtree().filter(|it| it.is_statement() && it.has_an_effect());
+        let (Some(call), None) = (effects.next(), effects.next()) else { return false };
+        let parameters = parameter_names(self);
+        parameters.len() >= LEAST_OVERLOAD_PARAMETERS
+            && body.statements().contains(&call)
+            && !call.computes()
+            && parameters.iter().all(|name| call.names().any(|passed| passed == *name))
     }
 
     /// What the only statement of a function returns or evaluates.

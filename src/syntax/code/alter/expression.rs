@@ -39,6 +39,7 @@ impl CodeNode<'_> {
     fn is_loop_bound(self) -> bool {
         // Go has a node for the three clauses of a `for`.
         let holder = self
+            .whole_condition()
             .ancestors()
             .find(|it| !matches!(it.construct(), Construct::Brackets | Construct::Other));
         holder.is_some_and(|holder| holder.is(Construct::Loop))

@@ -1,20 +1,23 @@
 //! Small alterations of changed lines, each of which some test should notice.
 //!
-//! `operators` proposes them, `noise` and `boilerplate` name the code that nobody would test, and
-//! each language's `Idiom` spells them so that they build without a warning.
+//! `operators` proposes them. `noise`, `guard` and `boilerplate` name the code that nobody would test,
+//! and `novelty` the code that is not new. Each language's `Idiom` spells them so that they build
+//! without a warning.
 
 mod boilerplate;
 mod expression;
+mod former;
+mod guard;
 mod noise;
+mod novelty;
 mod operators;
 mod statement;
 
-use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use super::CodeFile;
-use super::construct::Construct;
-use super::node::CodeNode;
+pub(crate) use former::FormerCode;
+pub(crate) use novelty::{Novelty, Rewrite};
 use operators::{Proposal, Proposals};
 
 /// In the order of how often a survivor was worth a reviewer's time.
@@ -22,6 +25,8 @@ use operators::{Proposal, Proposals};
 pub(crate) enum Operator {
     /// A condition never holds.
     Falsify,
+    /// A new condition around old code always holds.
+    Force,
     /// A call, a `raise`, a write to a field, a `break` or a `continue` does not happen.
     Omit,
     /// `<` becomes `<=`, and so on.
@@ -49,61 +54,9 @@ pub(crate) struct Alteration {
     pub(crate) gate: Option<usize>,
 }
 
-/// The code on the lines that a change removed. What turns up again was only moved or laid out anew.
-#[derive(Default)]
-pub(crate) struct FormerCode {
-    fingerprints: HashSet<u64>,
-    /// The two sides of each comparison.
-    compared: HashSet<(u64, u64)>,
-    equalities: HashSet<(String, u64, u64)>,
-    throws: bool,
-}
-
-impl FormerCode {
-    pub(crate) fn add(&mut self, base: &CodeFile, removed_lines: &BTreeSet<usize>) {
-        for node in base.tree.root().subtree().filter(|node| removed_lines.contains(&node.line())) {
-            self.fingerprints.insert(node.peeled().fingerprint());
-            self.compared.extend(compared_by(node));
-            self.equalities.extend(equality_of(node));
-            self.throws |= node.is(Construct::Throw);
-        }
-    }
-
-    fn has(&self, node: CodeNode) -> bool {
-        self.fingerprints.contains(&node.peeled().fingerprint())
-            || equality_of(node.peeled()).is_some_and(|it| self.equalities.contains(&it))
-    }
-
-    fn has_part_of(&self, condition: CodeNode) -> bool {
-        condition.operands().into_iter().any(|operand| self.has(operand))
-    }
-
-    /// Whether it compared the same two things, perhaps with another operator.
-    fn compares_like(&self, comparison: CodeNode) -> bool {
-        compared_by(comparison).is_some_and(|sides| self.compared.contains(&sides))
-    }
-}
-
-fn compared_by(node: CodeNode) -> Option<(u64, u64)> {
-    let (left, right) = node.is(Construct::Binary).then(|| node.sides())??;
-    Some((left.fingerprint(), right.fingerprint()))
-}
-
-/// The operator and the sides of an `==` or a `!=`, the same whichever side stands first.
-fn equality_of(node: CodeNode) -> Option<(String, u64, u64)> {
-    let (left, right) = compared_by(node)?;
-    let operator =
-        Some(node.operator()).filter(|it| it.starts_with("==") || it.starts_with("!="))?;
-    Some((operator.to_owned(), left.min(right), left.max(right)))
-}
-
 impl CodeFile {
-    /// At most one for each of `changed_lines`, in the order of the lines.
-    pub(crate) fn alterations(
-        &self,
-        changed_lines: &BTreeSet<usize>,
-        former: &FormerCode,
-    ) -> Vec<Alteration> {
+    /// At most one for each added line, in the order of the lines.
+    pub(crate) fn alterations(&self, rewrite: Rewrite) -> Vec<Alteration> {
         let mut functions = Vec::new();
         self.visit_product(|node| {
             let is_wanted = !node.is_out_of_reach();
@@ -111,7 +64,7 @@ impl CodeFile {
             is_wanted && !node.is_callable()
         });
         let names = functions.iter().filter_map(|function| function.name()).collect();
-        let mut proposals = Proposals::new(changed_lines, former);
+        let mut proposals = Proposals::new(rewrite);
         for function in functions.into_iter().filter(|function| !function.is_boilerplate(&names)) {
             proposals.add_function(function);
         }

@@ -3,13 +3,14 @@
 use crate::syntax::code::construct::{Construct, Position};
 use crate::syntax::code::idiom::Idiom;
 use crate::syntax::code::literal::Literal;
-use crate::syntax::code::node::{Choice, CodeNode};
+use crate::syntax::code::node::CodeNode;
 use crate::syntax::code::profile::Pattern;
 
-/// Calls that log or free in every language, by their text.
+/// Calls that log, free or assert in every language, by their text.
 static COMMON_CHORES: Pattern = Pattern::new(
     r"(?i-u)^([a-z_]+\.)*(_?[a-z]?log(ger|ging)?\.[a-z_.]+ | log[fv]? | debug(f|log|print[a-z]*)?
-    | _?warn[a-z_]* | close | release | dispose)\(",
+    | _?warn[a-z_]* | close | release | dispose | [a-z_]*cache\.(clear|pop|delete|remove))\(
+    | ^panic!?\(\x22(bug|unreachable|internal)",
 );
 
 /// Conditions and attributes that ask for a system or a version. One run sees only one answer.
@@ -21,31 +22,6 @@ static PLATFORM_CHECKS: Pattern = Pattern::new(
 /// Coverage tools' marks for code that no test is meant to reach.
 static EXEMPTIONS: Pattern =
     Pattern::new(r"pragma:\s*no\s?cover | (istanbul|c8|v8)\signore\s(next|if)");
-
-/// A condition that a value is false or empty. The group is the value.
-static EMPTY_VALUE: Pattern = Pattern::new(
-    r#"(?-u)^(?:(?:!|not\s)([\w.]+) | ([\w.]+)\s*===?\s*(?:""|'') | len\(([\w.]+)\)\s*==\s*0
-    | ([\w.]+)\.(?:length\s*===?\s*0 | is_?[Ee]mpty\(\)))$"#,
-);
-
-impl Choice<'_> {
-    /// Whether it answers an empty value with a null or with that value: a guard in all but name.
-    fn gives_nothing_for_nothing(&self) -> bool {
-        let Some(empty) = EMPTY_VALUE.captures(self.condition.unbracketed().text()).next() else {
-            return false;
-        };
-        let [exit] = self.consequence.statements()[..] else { return false };
-        let returned = Some(exit.peeled()).filter(|it| it.is(Construct::Return));
-        let Some(result) = returned.and_then(CodeNode::first_child) else { return false };
-        let is_nothing =
-            |it: CodeNode| it.text() == empty || Literal::of(it) == Some(Literal::Null);
-        // Go returns a list, in which `true` says that all is well.
-        is_nothing(result)
-            || result.is(Construct::Brackets)
-                && result.children().all(|it| is_nothing(it) || it.text() == "true")
-                && result.children().any(is_nothing)
-    }
-}
 
 impl<'a> CodeNode<'a> {
     pub(super) fn idiom(self) -> &'static Idiom {
@@ -63,6 +39,7 @@ impl<'a> CodeNode<'a> {
             Construct::Arm => {
                 self.idiom().guards.matches(self.first_line()) && self.holds_only_an_exit()
             }
+            Construct::Catch => self.only_renames_an_error(),
             Construct::If => self.choice().is_some_and(|choice| {
                 choice.alternative.is_none()
                     && (choice.consequence.holds_only_chores()
@@ -112,12 +89,11 @@ impl<'a> CodeNode<'a> {
         self.peeled().text().starts_with("break") && matches!(value, Some(Literal::Bool(_)))
     }
 
-    /// Whether a condition, or each of its operands, only asks for a type or a null.
-    pub(super) fn is_guard(self) -> bool {
-        self.operands().into_iter().all(|operand| {
-            let asked = operand.negated_operand().unwrap_or(operand).peeled();
-            self.idiom().guards.matches(asked.text())
-        })
+    /// Whether a `continue` has nothing after it to skip.
+    pub(super) fn ends_a_round(self) -> bool {
+        let body = self.ancestors().find(|outer| outer.is(Construct::Loop));
+        self.peeled().text().trim_end_matches(';') == "continue"
+            && body.is_some_and(|body| body.indexes().end == self.indexes().end)
     }
 
     /// Whether a branch does nothing that a test could ask about.
@@ -137,34 +113,25 @@ impl<'a> CodeNode<'a> {
             })
     }
 
-    fn is_chore(self) -> bool {
+    /// Whether a write keeps or shares a value that is no parameter, as for a cache.
+    pub(super) fn only_hands_over(self) -> bool {
+        let Some(value) = self.peeled().child_at(Position::Value).map(Self::peeled) else {
+            return false;
+        };
+        self.peeled().operator() == "="
+            && matches!(value.construct(), Construct::Name | Construct::Member | Construct::Lambda)
+            && !self.has_the_parameter(value.text())
+    }
+
+    pub(super) fn is_chore(self) -> bool {
         let text = self.first_line();
         self.is(Construct::Assert)
             || COMMON_CHORES.matches(text)
             || self.idiom().chores.matches(text)
-            || self.profile().stubs.matches(text)
+            || self.is_placeholder()
     }
 
-    /// The branch of `if err != nil { return err }` and its like.
-    fn is_guarded_exit(self) -> bool {
-        let choice = self.parent().and_then(Self::choice);
-        choice.is_some_and(|choice| {
-            choice.consequence == self && choice.condition.is_guard() && self.holds_only_an_exit()
-        })
-    }
-
-    fn holds_only_an_exit(self) -> bool {
-        let body = if self.is(Construct::Arm) { self.children().last() } else { Some(self) };
-        body.into_iter().flat_map(Self::statements).all(|statement| {
-            let core = statement.peeled();
-            matches!(core.construct(), Construct::Return | Construct::Throw | Construct::Jump)
-                || core.text().starts_with("panic")
-                || statement.is_value()
-                || core.is_chore()
-        })
-    }
-
-    fn first_line(self) -> &'a str {
+    pub(super) fn first_line(self) -> &'a str {
         self.text().lines().next().unwrap_or_default()
     }
 }

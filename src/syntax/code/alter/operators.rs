@@ -1,11 +1,11 @@
 //! Chooses the one alteration for each changed line.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
-use super::{FormerCode, Operator};
+use super::{Operator, Rewrite};
 use crate::syntax::code::condition::Connective;
-use crate::syntax::code::construct::Construct;
+use crate::syntax::code::construct::{Construct, Position};
 use crate::syntax::code::idiom::fill;
 use crate::syntax::code::node::{Choice, CodeNode};
 
@@ -19,8 +19,7 @@ pub(super) struct Proposal {
 }
 
 pub(super) struct Proposals<'c> {
-    changed_lines: &'c BTreeSet<usize>,
-    former: &'c FormerCode,
+    rewrite: Rewrite<'c>,
     by_line: BTreeMap<usize, Proposal>,
     /// The first line of the function at hand.
     function: usize,
@@ -31,9 +30,9 @@ pub(super) struct Proposals<'c> {
 }
 
 impl<'c> Proposals<'c> {
-    pub(super) fn new(changed_lines: &'c BTreeSet<usize>, former: &'c FormerCode) -> Self {
+    pub(super) fn new(rewrite: Rewrite<'c>) -> Self {
         let (by_line, spoken_for, vouched_for) = Default::default();
-        Self { changed_lines, former, by_line, function: 0, spoken_for, vouched_for }
+        Self { rewrite, by_line, function: 0, spoken_for, vouched_for }
     }
 
     pub(super) fn finish(self) -> impl Iterator<Item = (usize, Proposal)> {
@@ -44,8 +43,7 @@ impl<'c> Proposals<'c> {
     pub(super) fn add_function(&mut self, function: CodeNode) {
         let mut nodes = Vec::new();
         function.visit(|node| {
-            let lines = node.line()..=node.tree.line_at(node.bytes().end);
-            let is_wanted = self.changed_lines.range(lines).next().is_some() && !node.is_noise();
+            let is_wanted = self.rewrite.touches(node) && !node.is_noise();
             nodes.extend(is_wanted.then_some(node));
             // What is thrown is a message.
             is_wanted && !node.is(Construct::Throw)
@@ -55,24 +53,31 @@ impl<'c> Proposals<'c> {
         nodes.iter().filter_map(|node| node.choice()).for_each(|choice| self.alter_choice(&choice));
         nodes.iter().for_each(|node| self.omit(*node));
         nodes.iter().for_each(|node| self.alter_expression(*node));
-        let is_new_and_bare =
-            self.by_line.len() == before && self.changed_lines.contains(&function.line());
+        let is_new = self.rewrite.is_new_function(function);
+        let is_new_and_bare = is_new && self.by_line.len() == before && !function.delegates();
         for node in nodes.into_iter().filter(|node| node.ends_a_branch(is_new_and_bare)) {
-            self.trap(node);
+            if is_new || self.rewrite.is_new_result(node) && !node.reports_a_failure() {
+                self.trap(node);
+            }
         }
     }
 
     fn alter_choice(&mut self, choice: &Choice) {
         let (condition, branch) = (choice.condition.unbracketed(), choice.consequence);
-        if condition.is_guard()
+        if choice.is_a_guard()
             || condition.idiom().binding_conditions.matches(condition.text())
-            || self.former.has(condition)
+            || !self.rewrite.is_new_condition(condition)
         {
             return;
         }
-        // Where the change edited a condition, the edit is what the tests should hold.
-        let was_shifted = |it: CodeNode| it.boundary().is_some() && self.former.compares_like(it);
-        if self.former.has_part_of(condition) || condition.operands().into_iter().any(was_shifted) {
+        let line = choice.condition.line();
+        // The change is that the old code does not always run, so that is what is undone.
+        if self.rewrite.wraps_old_code(choice) {
+            let always = fill(condition.idiom().always, &condition.as_operand());
+            if self.propose(line, Operator::Force, condition, condition.bytes(), always) {
+                self.spoken_for.insert(condition.index, line);
+                self.spoken_for.extend(choice.alternative.map(|other| (other.index, line)));
+            }
             return;
         }
         // Omitting a lone `raise` says what a false condition would, which frees this line.
@@ -89,7 +94,6 @@ impl<'c> Proposals<'c> {
                 return;
             }
         }
-        let line = choice.condition.line();
         let never = fill(condition.idiom().never, &condition.as_operand());
         if self.propose(line, Operator::Falsify, condition, condition.bytes(), never) {
             self.spoken_for.extend([(condition.index, line), (branch.index, line)]);
@@ -99,14 +103,9 @@ impl<'c> Proposals<'c> {
     }
 
     fn omit(&mut self, statement: CodeNode) {
-        if !statement.is_statement() || !statement.has_an_effect() || self.former.has(statement) {
-            return;
-        }
-        // An old branch threw before, so the change is only in what is thrown.
-        let is_old = |owner: CodeNode| !self.changed_lines.contains(&owner.line());
-        if statement.peeled().is(Construct::Throw)
-            && self.former.throws
-            && statement.owner().is_some_and(is_old)
+        if !statement.is_statement()
+            || !statement.has_an_effect()
+            || !self.rewrite.is_new_effect(statement)
         {
             return;
         }
@@ -128,23 +127,23 @@ impl<'c> Proposals<'c> {
     }
 
     fn alter_expression(&mut self, node: CodeNode) {
-        if !node.is(Construct::Binary) && node.joined_by().is_none() || self.former.has(node) {
+        let is_operand = node.is(Construct::Binary) || node.joined_by().is_some();
+        if !is_operand || !self.rewrite.is_new_operand(node) {
             return;
         }
-        let whole = node.whole_condition();
-        let (was_extended, was_shifted) =
-            (self.former.has_part_of(whole), self.former.compares_like(node));
+        let (whole, former) = (node.whole_condition(), self.rewrite.former);
+        let (was_edited, was_shifted) = (former.has_part_of(whole), former.compares_like(node));
         let joint = node.joined_by().filter(|_| node.is_worth_neutralising());
         // In code that is all new, these are mostly precautions, or hold only where nothing asks.
         let is_detail = whole.is_kept_for_later()
             || matches!(joint, Some(Connective::And))
                 && self.spoken_for.contains_key(&whole.unbracketed().index);
-        if is_detail && !was_extended && !was_shifted {
+        if is_detail && !was_edited && !was_shifted {
             return;
         }
         let template = joint.and_then(|joint| match joint {
             Connective::Or => Some(node.idiom().never),
-            Connective::And => was_extended.then_some(node.idiom().always),
+            Connective::And => was_edited.then_some(node.idiom().always),
         });
         if let Some((bytes, moved)) = node.boundary()
             && (template.is_none() || was_shifted)
@@ -160,21 +159,21 @@ impl<'c> Proposals<'c> {
     fn trap(&mut self, node: CodeNode) {
         let Some(block) = node.parent() else { return };
         let is_vouched_for = self.vouched_for.contains(&block.index) && !node.follows_an_exit();
-        let template = node.arm_trap().unwrap_or(node.idiom().trapped);
         // That no test reaches an old branch is not this change's doing.
         let opening = node.previous_sibling().filter(|_| node.follows_an_exit()).or(node.owner());
-        let is_new = opening.is_some_and(|opening| self.changed_lines.contains(&opening.line()));
-        if is_new
-            && !is_vouched_for
-            && !self.former.has(node)
-            && self.propose(
-                node.line(),
-                Operator::Trap,
-                node,
-                node.bytes(),
-                fill(template, node.text()),
-            )
-        {
+        let Some(opening) = opening.filter(|opening| self.rewrite.adds(*opening)) else { return };
+        if is_vouched_for || self.rewrite.former.has(node) {
+            return;
+        }
+        // Where no test needs an `if`, that none reaches its `else` is the same gap.
+        let last_elif =
+            opening.previous_sibling().filter(|it| it.position() == Position::Alternative);
+        let rival = [Some(opening.peeled()), last_elif, opening.parent()];
+        let rival = rival.into_iter().flatten().find_map(CodeNode::choice);
+        let rival = rival.and_then(|it| self.spoken_for.get(&it.condition.unbracketed().index));
+        self.spoken_for.extend(rival.map(|line| (node.index, *line)));
+        let trapped = fill(node.arm_trap().unwrap_or(node.idiom().trapped), node.text());
+        if self.propose(node.line(), Operator::Trap, node, node.bytes(), trapped) {
             self.vouched_for.insert(block.index);
         }
     }
@@ -188,7 +187,7 @@ impl<'c> Proposals<'c> {
         bytes: Range<usize>,
         replacement: String,
     ) -> bool {
-        if !self.changed_lines.contains(&line) || self.by_line.contains_key(&line) {
+        if !self.rewrite.added_lines.contains_key(&line) || self.by_line.contains_key(&line) {
             return false;
         }
         let mut around = std::iter::once(subject).chain(subject.ancestors());

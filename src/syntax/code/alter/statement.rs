@@ -27,6 +27,11 @@ impl CodeNode<'_> {
         }
     }
 
+    /// Whether it stands for code that is yet to be written.
+    pub(super) fn is_placeholder(self) -> bool {
+        matches!(self.text(), "pass" | "...") || self.profile().stubs.matches(self.first_line())
+    }
+
     /// Whether it is what a block or an arm comes to, and has no branches of its own.
     pub(super) fn is_value(self) -> bool {
         let Some(parent) = self.parent() else { return false };
@@ -73,6 +78,10 @@ impl CodeNode<'_> {
         })
     }
 
+    fn stands_alone(self) -> bool {
+        self.parent().is_some_and(|block| block.statements().len() == 1)
+    }
+
     /// Whether leaving this statement out should change what the code does, and let it build.
     pub(super) fn has_an_effect(self) -> bool {
         let core = self.peeled();
@@ -81,11 +90,16 @@ impl CodeNode<'_> {
         match core.construct() {
             // The `else` of a `let` must not end.
             _ if is_in(Construct::Assign) || core.is_noise() => false,
-            Construct::Call | Construct::Throw => true,
-            Construct::Jump => !is_in(Construct::Arm) && !self.ends_a_search(),
+            Construct::Call => true,
+            // The last `else` refuses what no caller passes.
+            Construct::Throw => !self.is_in_a_bare_branch() || !self.stands_alone(),
+            Construct::Jump => {
+                !is_in(Construct::Arm) && !self.ends_a_search() && !self.ends_a_round()
+            }
             _ => self.written_place().is_some_and(|place| {
                 matches!(place.construct(), Construct::Member | Construct::Index)
                     && !self.initialises()
+                    && !self.only_hands_over()
             }),
         }
     }
@@ -97,7 +111,7 @@ impl CodeNode<'_> {
         let is_write = self.is_statement() && self.written_place().is_some();
         let owner = self.owner();
         match owner {
-            _ if self.peeled().is_noise() => false,
+            _ if self.peeled().is_noise() || self.passes_a_failure_on() => false,
             // The `else` of a `let` is a guard.
             Some(owner) if owner.is(Construct::Assign) => false,
             Some(owner) if owner.is_callable() => {
@@ -112,8 +126,7 @@ impl CodeNode<'_> {
     pub(super) fn follows_an_exit(self) -> bool {
         let choice = self.previous_sibling().and_then(|earlier| earlier.peeled().choice());
         choice.is_some_and(|choice| {
-            choice.consequence.last_statement().is(Construct::Return)
-                && !choice.condition.is_guard()
+            choice.consequence.last_statement().is(Construct::Return) && !choice.is_a_guard()
         })
     }
 }

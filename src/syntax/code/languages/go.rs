@@ -153,7 +153,7 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
         has_tail_values: false,
         writes: &["assignment_statement", "inc_statement", "dec_statement"],
         binding_conditions: Pattern::never(),
-        guards: Pattern::new(r"[!=]=\s*(nil$ | reflect\.) | ^ok$"),
+        guards: Pattern::new(r"[!=]=\s*(nil$ | reflect\.) | ^ok$ | ^err\s!= | \.Type\(\)\s!="),
         chores: Pattern::new(r"^(fmt\.Print[a-z]*|[A-Za-z_.]+\.(R?(Lock|Unlock)|Grow))\("),
         initialisers: Pattern::new("^([Nn]ew|init$)"),
     },

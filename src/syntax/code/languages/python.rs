@@ -172,7 +172,7 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
             r"^(isinstance|issubclass|hasattr|callable|type)\( | \sis\s(not\s)?None$ | TYPE_CHECKING",
         ),
         chores: Pattern::new(
-            r"^(print|(super\(.*\)|[A-Za-z_.]+)\.__init__)\(
+            r"^(print|super\(.*\)\.[a-z_]+|[A-Za-z_.]+\.__init__)\(
             | ^raise\s(AssertionError|NotImplementedError) | ^return\sNotImplemented$",
         ),
         initialisers: Pattern::new("^__(init|post_init|new)__$"),
