@@ -99,7 +99,7 @@ impl Rewrite<'_> {
         let replaces_one = self.rewords(statement)
             || statement.peeled().is(Construct::Throw)
                 && statement.owner().is_some_and(|owner| !self.adds(owner));
-        !self.former.has(statement) && !(replaces_one && self.former.has_the_effect_of(statement))
+        !(self.former.has(statement) || replaces_one && self.former.has_the_effect_of(statement))
     }
 
     /// Whether an old function gains a result. Where lines gave way, its old results are among the new.
