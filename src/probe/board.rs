@@ -1,5 +1,6 @@
 //! Where each alteration stands, and what to try next.
 
+use std::iter::successors;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -86,11 +87,10 @@ impl<'a> Board<'a> {
             Task::Screen(rank) => self.stages[*rank] = stage,
             Task::Confirm(ranks) => ranks.iter().for_each(|rank| self.stages[*rank] = stage),
         }
-        // What makes a target moot has a lower rank, so one pass reaches the innermost branch.
         for (rank, target) in self.targets.iter().enumerate() {
-            if let Some(Stage::Settled(Fate::Unnoticed | Fate::Moot)) =
-                target.moot_after.map(|other| self.stages[other])
-            {
+            let mut speakers =
+                successors(target.moot_after, |other| self.targets[*other].moot_after);
+            if speakers.any(|other| self.stages[other] == Stage::Settled(Fate::Unnoticed)) {
                 self.stages[rank] = Stage::Settled(Fate::Moot);
             }
         }

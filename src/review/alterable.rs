@@ -30,7 +30,7 @@ impl SourceReview<'_> {
         let alterable = |(file, hunks): (&ChangedFile, _)| {
             let (path, code) = (file.label.path.clone(), file.head.code()?);
             let added_lines = &added_lines(&hunks, file.base.code(), code);
-            let rewrite = Rewrite { added_lines, former: &former };
+            let rewrite = Rewrite::new(added_lines, &former);
             let alterations = Some(code.alterations(rewrite)).filter(|it| !it.is_empty())?;
             match self.catalog.sources.head_bytes(&path) {
                 // Under `may_change`, a proof may have rewritten it since it was parsed.

@@ -324,27 +324,35 @@ fn an_overload_and_a_function_that_only_delegates_are_left_alone() {
     );
     assert_ne!(of_go("func Add(a, b, c int) { other.Add(a, b, c); other.Sync() }"), "");
     assert_ne!(of_go("func Add(a, b, c int) { other.Add(a, b) }"), "");
+    assert_ne!(of_go("func Fits(a, b, c int) bool { check(a, b, c); return a > b }"), "");
+    assert_ne!(
+        of_go(
+            "func Fee(a, b, c int) int { check(a, b, c); switch a { case 1: return b }; return c }"
+        ),
+        ""
+    );
     let of_method =
         |body| of_new_file("src/a.rs", &format!("impl A {{ fn f(self) -> u8 {{ {body} }} }}"));
     assert_eq!(of_method("self.inner.next()"), "");
     assert_ne!(of_method("self.inner.next() + 1"), "");
+    assert_ne!(of_method("self.items.filter(|it| it.is_taxed).count()"), "");
     assert_eq!(of_go("func (a A) Next() int { return a.inner.Next() }"), "");
     assert_ne!(of_go("func Slug(a string) string { return strings.ToLower(a) }"), "");
 }
 
 #[test]
 fn that_a_local_value_is_empty_is_a_guard_unless_it_is_an_error() {
-    let of_check = |value: &str, check: &str, exit: &str| {
-        let text = format!("def f(a):\n    b = {value}\n    if {check}:\n        {exit}\n");
+    let of_check = |check: &str, exit: &str| {
+        let text = format!("def f(a):\n    b = a.parts\n    if {check}:\n        {exit}\n");
         of_new_file("f.py", &text)
     };
-    for check in ["len(b) == 0", "b.name != ''", "b == 0", "not b"] {
-        assert_eq!(of_check("a.parts", check, "return 1"), "", "{check}");
-        assert_ne!(of_check("a.parts", check, "raise Empty()"), "", "{check}");
-        assert_ne!(of_check("a.parts", &check.replace('b', "a"), "return 1"), "", "{check}");
+    for check in ["len(b) == 0", "b.name != ''"] {
+        assert_eq!(of_check(check, "return 1"), "", "{check}");
+        assert_ne!(of_check(check, "raise Empty()"), "", "{check}");
+        assert_ne!(of_check(&check.replace('b', "a"), "return 1"), "", "{check}");
     }
-    for named_condition in ["a > 100", "is_large(a)"] {
-        assert_eq!(of_check(named_condition, "b", "return 1"), "3: if False:");
+    for flag_or_amount in ["b", "not b", "b > 0", "b == 0"] {
+        assert_eq!(of_check(flag_or_amount, "return 1"), "3: if False:", "{flag_or_amount}");
     }
 }
 
@@ -368,7 +376,7 @@ fn bookkeeping_is_left_alone() {
     for kept in ["kind.index = shop.index", "kind.cache.clear()", "super().fee(total)"] {
         assert_eq!(of_edit("note(total)", kept), "", "{kept}");
     }
-    for done in ["kind.spent += shop.rate", "kind.spent = total"] {
+    for done in ["kind.spent += shop.spent", "kind.spent = total", "kind.status = Status.PAID"] {
         assert_eq!(of_edit("note(total)", done), "4: pass", "{done}");
     }
     let of_round = |rest| {
@@ -414,6 +422,7 @@ fn nothing_for_nothing_is_a_guard() {
         ("a.js", "function f(a) { if (!a.type) return RESULT; }", "null", "false"),
         ("a.go", go, "a, true", "nil, ErrEmpty"),
         ("a.go", go, "a, nil", "true"),
+        ("a.go", "package a\nfunc f(a A) int { if a.b().Len() == 0 { return RESULT } }", "-1", "1"),
     ] {
         assert_eq!(of_new_file(name, &text.replace("RESULT", nothing)), "", "{name}");
         assert_ne!(of_new_file(name, &text.replace("RESULT", something)), "", "{name}");

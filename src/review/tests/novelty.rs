@@ -68,3 +68,56 @@ fn what_fills_in_a_placeholder_is_all_new() {
         );
     }
 }
+
+#[test]
+fn a_new_function_is_all_new_whatever_stood_in_its_place() {
+    let new = "def can_ship(order):\n    if order:\n        return 0\n    return 1\n";
+    assert_eq!(of_edit(SHOP, new), "2: if False:\n4: assert False; return 1  [after 2]");
+    let lambda = |name: &str, body: &str| format!("exports.{name} = (a) => {{\n{body}\n}};\n");
+    let (old, new) =
+        (lambda("one", "if (a) show(a);\nhide(a);"), lambda("two", "if (b) return 1;"));
+    let example = Example::of(&[("f.js", &old)]).replacing(&old, &new);
+    assert_eq!(listed(&example), "2: if (false && b) return 1;");
+}
+
+#[test]
+fn a_renamed_function_is_not_new() {
+    assert_eq!(of_edit(SHOP, &SHOP.replace("fee(", "charge(").replace("kind", "sort")), "");
+}
+
+#[test]
+fn a_line_that_moved_into_a_new_function_is_no_old_code_there() {
+    let example = Example::of(&[("shop.py", SHOP)])
+        .replacing("    if cart.total > LIMIT and kind:\n        return 0\n", "")
+        .replacing("* 2\n", "* 2\ndef rebate(n):\n    if n > 100:\n        return 0\n");
+    assert_eq!(listed(&example), "7: if False:");
+}
+
+#[test]
+fn a_condition_that_asks_about_something_else_is_new() {
+    assert_eq!(of_edit("is_bulk(kind)", "cart.is_vip"), "4: if False:");
+}
+
+#[test]
+fn another_connective_and_a_not_more_or_less_are_new() {
+    assert_eq!(of_edit("LIMIT and kind", "LIMIT or kind"), "2: if False or kind:");
+    assert_eq!(of_edit("and kind", "and not kind"), "2: if cart.total > LIMIT and True:");
+    assert_eq!(of_edit("if is_bulk", "if not is_bulk"), "4: if False:");
+    let negated = SHOP.replace("if is_bulk", "if not is_bulk");
+    assert_eq!(
+        listed(&Example::of(&[("shop.py", &negated)]).replacing("not ", "")),
+        "4: if False:"
+    );
+}
+
+#[test]
+fn a_condition_that_always_holds_builds_without_a_warning() {
+    let of_wrap = |name: &str, base: &str, condition: &str| {
+        let wrapped = format!("if {condition} {{\nrun();\n}}");
+        listed(&Example::of(&[(name, base)]).replacing("run();", &wrapped))
+    };
+    assert_eq!(of_wrap("src/a.rs", "fn f() {\nrun();\n}", "n > 9"), "2: if true || n > 9 {");
+    let java = "class A { void f() {\nrun();\n} }";
+    assert_eq!(of_wrap("A.java", java, "(n > 9)"), "2: if (true || n > 9) {");
+    assert_eq!(of_wrap("A.java", java, "(o instanceof B b && b.isOpen())"), "");
+}

@@ -38,7 +38,13 @@ impl<'a> InnerFunctions<'a> {
     }
 }
 
-impl CodeNode<'_> {
+impl<'a> CodeNode<'a> {
+    /// The name of a function, or of the variable or field that a lambda is assigned to.
+    pub(super) fn function_name(self) -> Option<&'a str> {
+        let place = || self.parent().filter(|it| it.is(Construct::Assign))?.first_child();
+        self.is_callable().then(|| self.name().or_else(|| Some(place()?.text())))?
+    }
+
     /// Whether a function around it takes `name`.
     pub(super) fn has_the_parameter(self, name: &str) -> bool {
         let mut functions = self.ancestors().filter(|outer| outer.is_callable());

@@ -7,8 +7,10 @@ use super::profile::Pattern;
 pub(super) struct Idiom {
     /// A template for a condition that never holds.
     pub(super) never: &'static str,
-    /// A template for an operand of `and` that always holds.
+    /// A template for a condition that always holds.
     pub(super) always: &'static str,
+    /// The same for an operand of `and`, where it may need brackets.
+    pub(super) always_beside_and: &'static str,
     /// A template for a statement that does not run.
     pub(super) omitted: &'static str,
     /// A template for a statement that fails instead.

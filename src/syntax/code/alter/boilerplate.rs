@@ -23,9 +23,9 @@ impl CodeNode<'_> {
         match self.sole_expression() {
             _ if has(Construct::If) => false,
             _ if is_named(&DESCRIBERS) => true,
+            _ if has(Construct::Arm) => false,
             _ if self.is_an_overload() => true,
             None => false,
-            Some(_) if has(Construct::Arm) => false,
             Some(object) if is_named(&self.idiom().initialisers) => !object.is(Construct::Call),
             Some(call) if call.is(Construct::Call) => self.forwards_through(call, neighbours),
             Some(field) if field.is(Construct::Member) => field.is_plain(),
@@ -33,10 +33,12 @@ impl CodeNode<'_> {
         }
     }
 
-    /// Whether it is a method that only arranges the results of others, as an iterator's adapter does.
+    /// Whether it is a method that only hands plain values to others, as an iterator's adapter does.
     pub(super) fn delegates(self) -> bool {
+        let links = self.sole_expression().map(Self::chain).unwrap_or_default();
         (self.is_method() || self.child_at(Position::Receiver).is_some())
-            && !self.child_at(Position::Body).is_some_and(Self::computes)
+            && !links.is_empty()
+            && links.iter().flat_map(|link| link.arguments()).all(Self::is_plain)
     }
 
     fn computes(self) -> bool {
@@ -51,7 +53,7 @@ impl CodeNode<'_> {
         let parameters = parameter_names(self);
         parameters.len() >= LEAST_OVERLOAD_PARAMETERS
             && body.statements().contains(&call)
-            && !call.computes()
+            && !body.computes()
             && parameters.iter().all(|name| call.names().any(|passed| passed == *name))
     }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::syntax::code::CodeFile;
+use crate::syntax::code::condition::Connective;
 use crate::syntax::code::construct::{Construct, Position};
 use crate::syntax::code::node::CodeNode;
 
@@ -10,16 +11,30 @@ use crate::syntax::code::node::CodeNode;
 #[derive(Default)]
 pub(crate) struct FormerCode {
     fingerprints: HashSet<u64>,
+    /// Of all the functions in the changed files, removed or not.
+    function_names: HashSet<String>,
+    /// Of the removed functions and conditions. A renaming keeps them.
+    shapes: HashSet<u64>,
     /// For each operand of a condition, how many that condition had.
     operand_counts: HashMap<u64, usize>,
+    /// For each operand, without its `not`, the ways in which it counted.
+    roles: HashMap<u64, Vec<OperandRole>>,
     /// The two sides of each comparison.
     compared: HashSet<(u64, u64)>,
     equalities: HashSet<(String, u64, u64)>,
     throws: bool,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct OperandRole {
+    is_negated: bool,
+    joint: Option<Connective>,
+}
+
 impl FormerCode {
     pub(crate) fn add(&mut self, base: &CodeFile, removed_lines: &BTreeSet<usize>) {
+        let names = base.tree.root().subtree().filter_map(CodeNode::function_name);
+        self.function_names.extend(names.map(str::to_owned));
         for node in base.tree.root().subtree().filter(|node| removed_lines.contains(&node.line())) {
             self.fingerprints.insert(node.peeled().fingerprint());
             let is_condition =
@@ -28,7 +43,13 @@ impl FormerCode {
                 let operands = node.operands();
                 let counts = operands.iter().map(|it| (it.fingerprint(), operands.len()));
                 self.operand_counts.extend(counts);
+                for (asked, role) in operands.into_iter().map(role_of) {
+                    let roles = self.roles.entry(asked).or_default();
+                    roles.extend(Some(role).filter(|role| !roles.contains(role)));
+                }
+                self.shapes.insert(node.unbracketed().shape());
             }
+            self.shapes.extend(node.is_callable().then(|| node.shape()));
             self.compared.extend(compared_by(node));
             self.equalities.extend(equality_of(node));
             self.throws |= node.is(Construct::Throw);
@@ -38,6 +59,28 @@ impl FormerCode {
     pub(super) fn has(&self, node: CodeNode) -> bool {
         self.fingerprints.contains(&node.peeled().fingerprint())
             || equality_of(node.peeled()).is_some_and(|it| self.equalities.contains(&it))
+    }
+
+    /// Whether the base had `function` neither under this name nor under another.
+    pub(super) fn lacks_the_function(&self, function: CodeNode) -> bool {
+        function.function_name().is_some_and(|name| !self.function_names.contains(name))
+            && !self.shapes.contains(&function.shape())
+    }
+
+    /// Whether `condition` asks about something else, and is not an old one with other names.
+    pub(super) fn lacks_the_subject_of(&self, condition: CodeNode) -> bool {
+        !self.shapes.contains(&condition.shape())
+            && condition.all(Construct::Name).any(|name| !self.has(name))
+    }
+
+    /// Whether it had `operand` with the other of `and` and `or`, or with a `not` more or less.
+    pub(super) fn weighed_otherwise(&self, operand: CodeNode) -> bool {
+        let (asked, now) = role_of(operand);
+        let differs = |then: &OperandRole| {
+            then.is_negated != now.is_negated
+                || then.joint.zip(now.joint).is_some_and(|(then, now)| then != now)
+        };
+        self.roles.get(&asked).is_some_and(|roles| roles.iter().all(differs))
     }
 
     pub(super) fn has_part_of(&self, condition: CodeNode) -> bool {
@@ -81,6 +124,13 @@ impl FormerCode {
             }),
         }
     }
+}
+
+/// The fingerprint of what an operand asks, and how the answer counts.
+fn role_of(operand: CodeNode) -> (u64, OperandRole) {
+    let negated = operand.negated_operand();
+    let role = OperandRole { is_negated: negated.is_some(), joint: operand.joined_by() };
+    (negated.unwrap_or(operand).peeled().fingerprint(), role)
 }
 
 fn compared_by(node: CodeNode) -> Option<(u64, u64)> {

@@ -1,30 +1,37 @@
 //! Branches that only step aside for a wrong type, a null, an empty value or an error.
 
+use std::iter::successors;
+
 use crate::syntax::code::construct::{Construct, Position};
 use crate::syntax::code::literal::Literal;
 use crate::syntax::code::node::{Choice, CodeNode};
 use crate::syntax::code::profile::Pattern;
 
-/// A condition that a value is false or empty. The group is the value.
+/// A condition that a value is false. The group is the value.
+static FALSE_VALUE: Pattern = Pattern::new(r"(?-u)^(?:!|not\s)([\w.]+)$");
+
+/// A condition that a value is empty. The group is the value.
 static EMPTY_VALUE: Pattern = Pattern::new(
-    r#"(?-u)^(?:(?:!|not\s)([\w.]+) | ([\w.]+)\s*===?\s*(?:""|'') | len\(([\w.]+)\)\s*==\s*0
-    | ([\w.]+)\.(?:length\s*===?\s*0 | is_?[Ee]mpty\(\)))$"#,
+    r#"(?-u)^(?:([\w.]+)\s*===?\s*(?:""|'') | len\(([\w.]+)\)\s*==\s*0
+    | ([\w.()]+)\.(?:(?:length|[Ll]en\(\)|size\(\))\s*===?\s*0 | (?:is_?)?[Ee]mpty\(\)))$"#,
 );
 
-/// A condition on whether a value is set or empty, either way round. The group is the value's root.
-static PRESENCE_CHECKS: Pattern = Pattern::new(
+/// A condition on whether a value is empty, either way round. The group is the value's root.
+static EMPTY_OR_NOT: Pattern = Pattern::new(
     r#"(?-u)^(?:len\((\w+)[\w.]*\)\s*(?:[!=]=|>)\s*0
-    | (\w+) (?: [\w.\[\]]*\s*[!=]==?\s*(?:""|'') | \s*(?:[!=]==?|>)\s*0
-              | [\w.]*\.(?:(?:length|len\(\)|size\(\))(?:\s*(?:[!=]==?|>)\s*0)? | (?:is_?)?[Ee]mpty\(\)) )?)$"#,
+    | (\w+) (?: [\w.\[\]]*\s*[!=]==?\s*(?:""|'')
+              | [\w.]*\.(?:(?:length|[Ll]en\(\)|size\(\))(?:\s*(?:[!=]==?|>)\s*0)? | (?:is_?)?[Ee]mpty\(\)) ))$"#,
 );
 
 /// How the result of a branch that reports a failure reads.
 static FAILURES: Pattern = Pattern::new(r"(?-u)\b(raise|throw|panic)|(\b|_)err|Err");
 
 impl Choice<'_> {
-    /// Whether it answers an empty value with a null or another empty one: a guard in all but name.
+    /// Whether it answers an empty value with a null, -1 or another empty one: a guard in all but name.
     pub(super) fn gives_nothing_for_nothing(&self) -> bool {
-        let Some(empty) = EMPTY_VALUE.captures(self.condition.unbracketed().text()).next() else {
+        let asked = self.condition.unbracketed().text();
+        let Some(empty) = FALSE_VALUE.captures(asked).chain(EMPTY_VALUE.captures(asked)).next()
+        else {
             return false;
         };
         let [exit] = self.consequence.statements()[..] else { return false };
@@ -35,7 +42,7 @@ impl Choice<'_> {
         let is_nothing = |it: CodeNode| match Literal::of(it) {
             Some(Literal::Null | Literal::Empty) => true,
             Some(Literal::Text(text)) => text.trim().is_empty(),
-            _ => it.text() == empty,
+            _ => [empty, "-1"].contains(&it.text()),
         };
         // Go returns a list, in which `true` says that all is well.
         is_nothing(result)
@@ -44,14 +51,13 @@ impl Choice<'_> {
                 && result.children().any(is_nothing)
     }
 
-    /// Whether it only asks for a type or a null, or whether a local value is set or empty. The
+    /// Whether it only asks for a type or a null, or whether a local value is empty. The
     /// function has just worked that value out, so the check is mostly a shortcut or a precaution.
     pub(super) fn is_a_guard(&self) -> bool {
         let reports_a_failure = self.consequence.last_statement().reports_a_failure();
-        self.condition
-            .operands()
-            .into_iter()
-            .all(|operand| operand.is_guard() || !reports_a_failure && operand.asks_after_a_local())
+        self.condition.operands().into_iter().all(|operand| {
+            operand.is_guard() || !reports_a_failure && operand.asks_if_a_local_is_empty()
+        })
     }
 }
 
@@ -76,27 +82,24 @@ impl CodeNode<'_> {
         self.reports_a_failure() && self.owner().is_some_and(is_for_failures)
     }
 
-    fn asks_after_a_local(self) -> bool {
+    fn asks_if_a_local_is_empty(self) -> bool {
         let asked = self.negated_operand().unwrap_or(self).peeled();
-        let Some(root) = PRESENCE_CHECKS.captures(asked.text()).next() else { return false };
-        let functions = self.ancestors().filter(|outer| outer.is_callable());
-        let assigns_it = |assignment: &Self| {
+        let Some(root) = EMPTY_OR_NOT.captures(asked.text()).next() else { return false };
+        !self.has_the_parameter(root) && self.follows_an_assignment_to(root)
+    }
+
+    /// Searches backwards, since a check mostly stands right after the assignment.
+    fn follows_an_assignment_to(self, name: &str) -> bool {
+        let assigns_it = |assignment: Self| {
             let places = assignment.child_at(Position::Name).into_iter().flat_map(Self::subtree);
-            places.take_while(|it| !it.is(Construct::Member)).any(|place| place.text() == root)
+            places.take_while(|it| !it.is(Construct::Member)).any(|place| place.text() == name)
         };
-        // `is_large = total > 100` only gives a real condition a name.
-        let names_a_condition = |assignment: &Self| {
-            let value = assignment.child_at(Position::Value).map(Self::peeled);
-            asked.is(Construct::Name)
-                && value.is_some_and(|it| {
-                    matches!(it.construct(), Construct::Binary | Construct::Unary | Construct::Call)
-                })
-        };
-        let assignments: Vec<_> =
-            functions.flat_map(|it| it.all(Construct::Assign)).filter(assigns_it).collect();
-        !self.has_the_parameter(root)
-            && !assignments.is_empty()
-            && !assignments.iter().any(names_a_condition)
+        let around = std::iter::once(self).chain(self.ancestors());
+        around
+            .take_while(|outer| !outer.is(Construct::Function))
+            .flat_map(|outer| successors(outer.previous_sibling(), |it| it.previous_sibling()))
+            .flat_map(|earlier| earlier.all(Construct::Assign))
+            .any(assigns_it)
     }
 
     /// Whether a handler only throws, which is to pass an error on under another name.

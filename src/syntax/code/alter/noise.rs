@@ -113,14 +113,14 @@ impl<'a> CodeNode<'a> {
             })
     }
 
-    /// Whether a write keeps or shares a value that is no parameter, as for a cache.
+    /// Whether a write only copies a field to its namesake in another object.
     pub(super) fn only_hands_over(self) -> bool {
-        let Some(value) = self.peeled().child_at(Position::Value).map(Self::peeled) else {
-            return false;
-        };
-        self.peeled().operator() == "="
-            && matches!(value.construct(), Construct::Name | Construct::Member | Construct::Lambda)
-            && !self.has_the_parameter(value.text())
+        let field = |side: Self| side.is(Construct::Member).then(|| side.names().last())?;
+        let core = self.peeled();
+        core.operator() == "="
+            && core.sides().is_some_and(|(place, value)| {
+                field(place.peeled()).is_some_and(|name| field(value.peeled()) == Some(name))
+            })
     }
 
     pub(super) fn is_chore(self) -> bool {

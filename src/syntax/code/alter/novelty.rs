@@ -44,12 +44,22 @@ impl CodeFile {
 /// What a change did to one file.
 #[derive(Clone, Copy)]
 pub(crate) struct Rewrite<'c> {
-    pub(crate) added_lines: &'c BTreeMap<usize, Novelty>,
+    pub(super) added_lines: &'c BTreeMap<usize, Novelty>,
     /// From all the files of the change, since code moves between them.
-    pub(crate) former: &'c FormerCode,
+    pub(super) former: &'c FormerCode,
+    /// A new function rewords nothing, whatever stood in its place.
+    is_in_a_new_function: bool,
 }
 
-impl Rewrite<'_> {
+impl<'c> Rewrite<'c> {
+    pub(crate) fn new(added_lines: &'c BTreeMap<usize, Novelty>, former: &'c FormerCode) -> Self {
+        Self { added_lines, former, is_in_a_new_function: false }
+    }
+
+    pub(super) fn within(self, function: CodeNode) -> Self {
+        Self { is_in_a_new_function: self.former.lacks_the_function(function), ..self }
+    }
+
     pub(super) fn touches(self, node: CodeNode) -> bool {
         self.added_lines.range(node.line()..=node.tree.line_at(node.bytes().end)).next().is_some()
     }
@@ -67,7 +77,12 @@ impl Rewrite<'_> {
     pub(super) fn is_new_condition(self, condition: CodeNode) -> bool {
         let former = self.former;
         let was_shifted = |it: CodeNode| it.boundary().is_some() && former.compares_like(it);
-        let asks_anew = former.lacks_a_literal_of(condition) || former.compares_like(condition);
+        if former.weighed_otherwise(condition) {
+            return true;
+        }
+        let asks_anew = former.lacks_a_literal_of(condition)
+            || former.lacks_the_subject_of(condition)
+            || former.compares_like(condition);
         !former.has(condition)
             && !former.has_part_of(condition)
             && !condition.operands().into_iter().any(was_shifted)
@@ -80,18 +95,21 @@ impl Rewrite<'_> {
         let is_old_value =
             |it: CodeNode| !it.is_statement() && it.size() > 3 && self.former.has(it);
         let mut branch = choice.consequence.statements().into_iter();
-        !self.rewords(choice.condition) && branch.all(|it| !self.adds(it) || is_old_value(it))
+        !self.is_in_a_new_function
+            && !self.rewords(choice.condition)
+            && branch.all(|it| !self.adds(it) || is_old_value(it))
     }
 
     /// Whether an operand or a comparison does more than give an old one other names.
     pub(super) fn is_new_operand(self, operand: CodeNode) -> bool {
         let (former, whole) = (self.former, operand.whole_condition());
         let is_edit = self.rewords(operand) || former.has_part_of(whole);
-        !former.has(operand)
-            && (!is_edit
-                || former.compares_like(operand)
-                || former.is_extended_by(whole)
-                || former.lacks_a_literal_of(operand))
+        former.weighed_otherwise(operand)
+            || !former.has(operand)
+                && (!is_edit
+                    || former.compares_like(operand)
+                    || former.is_extended_by(whole)
+                    || former.lacks_a_literal_of(operand))
     }
 
     pub(super) fn is_new_effect(self, statement: CodeNode) -> bool {
@@ -112,7 +130,8 @@ impl Rewrite<'_> {
     }
 
     fn novelty(self, node: CodeNode) -> Option<Novelty> {
-        self.added_lines.get(&node.line()).copied()
+        let novelty = self.added_lines.get(&node.line())?;
+        Some(if self.is_in_a_new_function { Novelty::Inserted } else { *novelty })
     }
 
     fn rewords(self, node: CodeNode) -> bool {

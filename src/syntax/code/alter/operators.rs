@@ -41,6 +41,7 @@ impl<'c> Proposals<'c> {
 
     /// A line keeps the first alteration that it gets, so the better operators go first.
     pub(super) fn add_function(&mut self, function: CodeNode) {
+        self.rewrite = self.rewrite.within(function);
         let mut nodes = Vec::new();
         function.visit(|node| {
             let is_wanted = self.rewrite.touches(node) && !node.is_noise();
@@ -132,7 +133,8 @@ impl<'c> Proposals<'c> {
             return;
         }
         let (whole, former) = (node.whole_condition(), self.rewrite.former);
-        let (was_edited, was_shifted) = (former.has_part_of(whole), former.compares_like(node));
+        let was_edited = former.has_part_of(whole) || former.weighed_otherwise(node);
+        let was_shifted = former.compares_like(node) && !former.has(node);
         let joint = node.joined_by().filter(|_| node.is_worth_neutralising());
         // In code that is all new, these are mostly precautions, or hold only where nothing asks.
         let is_detail = whole.is_kept_for_later()
@@ -143,7 +145,7 @@ impl<'c> Proposals<'c> {
         }
         let template = joint.and_then(|joint| match joint {
             Connective::Or => Some(node.idiom().never),
-            Connective::And => was_edited.then_some(node.idiom().always),
+            Connective::And => was_edited.then_some(node.idiom().always_beside_and),
         });
         if let Some((bytes, moved)) = node.boundary()
             && (template.is_none() || was_shifted)

@@ -145,7 +145,8 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
 
     idiom: Idiom {
         never: "false && $",
-        always: "(true || $)",
+        always: "true || $",
+        always_beside_and: "(true || $)",
         omitted: "if false { $ }",
         trapped: "panic(0); $",
         value_arms: None,

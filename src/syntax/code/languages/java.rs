@@ -145,14 +145,15 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
 
     idiom: Idiom {
         never: "false && $",
-        always: "(true || $)",
+        always: "true || $",
+        always_beside_and: "(true || $)",
         omitted: "if (false) $",
         trapped: "if (true) throw new Error(); else $",
         value_arms: Some(("switch_rule", "throw new Error();")),
         is_compiled: true,
         has_tail_values: false,
         writes: &["assignment_expression", "update_expression"],
-        binding_conditions: Pattern::never(),
+        binding_conditions: Pattern::new(r"(?-u)\sinstanceof\s+[\w.<>?\[\]]+(\s+\w|\()"),
         guards: Pattern::new(r"\sinstanceof\s | [!=]=\s*null$ | ^null\s*[!=]="),
         chores: Pattern::new(
             r"^(System\.(out|err)\.[a-z]+|([A-Za-z]+\.)?(requireNon|checkNot)Null|[A-Za-z_.]+\.(lock|unlock|printStackTrace))\(

@@ -204,7 +204,8 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
 
     idiom: Idiom {
         never: "false && $",
-        always: "(true || $)",
+        always: "true || $",
+        always_beside_and: "(true || $)",
         omitted: "if (false) $",
         trapped: "if (true) throw new Error(); else $",
         value_arms: None,

@@ -161,6 +161,7 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
     idiom: Idiom {
         never: "False",
         always: "True",
+        always_beside_and: "True",
         omitted: "pass",
         trapped: "assert False; $",
         value_arms: None,

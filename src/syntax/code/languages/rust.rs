@@ -142,7 +142,8 @@ pub(in crate::syntax::code) static PROFILE: Profile = Profile {
 
     idiom: Idiom {
         never: "false && $",
-        always: "(true || $)",
+        always: "true || $",
+        always_beside_and: "(true || $)",
         omitted: "if false { $ }",
         trapped: "{ assert!(false); $ }",
         value_arms: Some(("match_arm", "{ assert!(false); $ }")),
