@@ -334,6 +334,7 @@ fn an_overload_and_a_function_that_only_delegates_are_left_alone() {
     let of_method =
         |body| of_new_file("src/a.rs", &format!("impl A {{ fn f(self) -> u8 {{ {body} }} }}"));
     assert_eq!(of_method("self.inner.next()"), "");
+    assert_eq!(of_method("self.inner.next().map(|it| it.into())"), "");
     assert_ne!(of_method("self.inner.next() + 1"), "");
     assert_ne!(of_method("self.items.filter(|it| it.is_taxed).count()"), "");
     assert_eq!(of_go("func (a A) Next() int { return a.inner.Next() }"), "");

@@ -33,12 +33,15 @@ impl CodeNode<'_> {
         }
     }
 
-    /// Whether it is a method that only hands plain values to others, as an iterator's adapter does.
+    /// Whether it is a method that only hands plain values to others, and at most converts their
+    /// results, as an iterator's adapter does.
     pub(super) fn delegates(self) -> bool {
-        let links = self.sole_expression().map(Self::chain).unwrap_or_default();
+        let Some(result) = self.sole_expression().filter(|it| !it.computes()) else { return false };
+        let links = result.chain();
+        let deciding = links.iter().filter(|link| link.name != "map");
         (self.is_method() || self.child_at(Position::Receiver).is_some())
             && !links.is_empty()
-            && links.iter().flat_map(|link| link.arguments()).all(Self::is_plain)
+            && deciding.flat_map(|link| link.arguments()).all(Self::is_plain)
     }
 
     fn computes(self) -> bool {
