@@ -6,9 +6,11 @@ use std::time::Duration;
 use super::context::RunContext;
 use super::proving::NodeOutcome;
 use super::{Event, ProofStep, Verdict, focus};
+use crate::error::wording::some_of;
 use crate::error::{Code, Problem, Result};
 use crate::plan::Node;
 use crate::probe::{self, ProbeBudget, ProbeLimits, Probed, RootRun};
+use crate::review::SourceReview;
 
 /// Adds the counts and the findings to `outcomes`, and gives a warning for each thing in the way.
 pub(super) fn probe_change(
@@ -50,7 +52,17 @@ pub(super) fn probe_change(
         outcome.findings.extend(own.cloned());
         outcome.report.probes = Some(probed.counts.get(id).copied().unwrap_or_default());
     }
-    Ok(warnings(&probed))
+    Ok(warnings(&probed).into_iter().chain(asked.syntax.and_then(|it| unread(it.review))).collect())
+}
+
+/// Without this warning, such a change would read as one with no line to probe.
+fn unread(review: &SourceReview<'_>) -> Option<Problem> {
+    let files = review.unalterable_files();
+    let named = files.iter().map(|unread| format!("{} ({})", unread.file, unread.reason));
+    (!files.is_empty()).then(|| {
+        Problem::new(Code::NotProbed, format!("not probed: {}", some_of(named)))
+            .hint("a file must parse, be at most 1 MiB and nest less than 500 deep")
+    })
 }
 
 fn root_run<'a>(context: &RunContext<'_>, node: &'a Node, outcome: &'a NodeOutcome) -> RootRun<'a> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::files::ChangedFile;
+use super::files::{ChangedFile, NotReviewed};
 use super::hunks::Hunks;
 use super::{FileBytes, SourceReview};
 use crate::syntax::code::{Alteration, CodeFile, FormerCode, Language, Novelty, Rewrite, decode};
@@ -41,6 +41,17 @@ impl SourceReview<'_> {
             }
         };
         edited.into_iter().filter_map(alterable).collect()
+    }
+
+    /// The changed files of product code that could not be read at all.
+    pub(crate) fn unalterable_files(&self) -> Vec<NotReviewed> {
+        let is_unread = |file: &&ChangedFile| file.label.is_product() && file.head.code().is_none();
+        self.catalog
+            .changed
+            .iter()
+            .filter(is_unread)
+            .filter_map(ChangedFile::not_reviewed)
+            .collect()
     }
 
     /// The changed files that hold tests and no product code.

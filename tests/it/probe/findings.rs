@@ -185,6 +185,14 @@ fn with_nothing_to_probe_it_says_so_and_runs_nothing_more() {
 }
 
 #[test]
+fn a_changed_file_that_cannot_be_read_is_named() {
+    let repo = changed("", &[], &[], &["own: true"]);
+    repo.write("shop.py", format!("def order(a):\n    return a{}\n", " or a".repeat(600)));
+    let outcome = probe(&repo).exits(0).says("not probed: shop.py (it is nested too deeply)");
+    assert_eq!(outcome.warnings(), ["not_probed"]);
+}
+
+#[test]
 fn a_plan_without_tests_is_told_what_it_lacks() {
     let repo = Repo::with_plan(
         "[node.a]\nevidence = 'It holds'\npositive = 'ls shop.py'\nnegative = 'grep TODO shop.py'\n",
