@@ -10,7 +10,7 @@ use super::term::Bindings;
 /// The most nodes that are read to find a condition constant, which also bounds the recursion.
 const MAX_EVALUATED_NODES: usize = 120;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Connective {
     And,
     Or,

@@ -30,6 +30,11 @@ impl CodeNode<'_> {
         std::iter::successors(Some(self), inner).last().unwrap_or(self)
     }
 
+    /// What an operand asks, whichever answer it wants.
+    pub(super) fn unnegated(self) -> Self {
+        self.negated_operand().unwrap_or(self).peeled()
+    }
+
     /// Whether the tests should hold this ordering for equal sides.
     pub(super) fn is_worth_moving(self) -> bool {
         !self.is_loop_bound() && !self.is_guard() && !EMPTINESS_CHECKS.matches(self.text())

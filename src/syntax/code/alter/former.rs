@@ -18,14 +18,14 @@ pub(crate) struct FormerCode {
     /// For each operand of a condition, how many that condition had.
     operand_counts: HashMap<u64, usize>,
     /// For each operand, without its `not`, the ways in which it counted.
-    roles: HashMap<u64, Vec<OperandRole>>,
+    roles: HashMap<u64, HashSet<OperandRole>>,
     /// The two sides of each comparison.
     compared: HashSet<(u64, u64)>,
     equalities: HashSet<(String, u64, u64)>,
     throws: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(PartialEq, Eq, Hash)]
 struct OperandRole {
     is_negated: bool,
     joint: Option<Connective>,
@@ -44,8 +44,7 @@ impl FormerCode {
                 let counts = operands.iter().map(|it| (it.fingerprint(), operands.len()));
                 self.operand_counts.extend(counts);
                 for (asked, role) in operands.into_iter().map(role_of) {
-                    let roles = self.roles.entry(asked).or_default();
-                    roles.extend(Some(role).filter(|role| !roles.contains(role)));
+                    self.roles.entry(asked).or_default().insert(role);
                 }
                 self.shapes.insert(node.unbracketed().shape());
             }
@@ -128,9 +127,8 @@ impl FormerCode {
 
 /// The fingerprint of what an operand asks, and how the answer counts.
 fn role_of(operand: CodeNode) -> (u64, OperandRole) {
-    let negated = operand.negated_operand();
-    let role = OperandRole { is_negated: negated.is_some(), joint: operand.joined_by() };
-    (negated.unwrap_or(operand).peeled().fingerprint(), role)
+    let is_negated = operand.negated_operand().is_some();
+    (operand.unnegated().fingerprint(), OperandRole { is_negated, joint: operand.joined_by() })
 }
 
 fn compared_by(node: CodeNode) -> Option<(u64, u64)> {

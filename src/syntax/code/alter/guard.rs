@@ -7,12 +7,9 @@ use crate::syntax::code::literal::Literal;
 use crate::syntax::code::node::{Choice, CodeNode};
 use crate::syntax::code::profile::Pattern;
 
-/// A condition that a value is false. The group is the value.
-static FALSE_VALUE: Pattern = Pattern::new(r"(?-u)^(?:!|not\s)([\w.]+)$");
-
-/// A condition that a value is empty. The group is the value.
+/// A condition that a value is false or empty. The group is the value.
 static EMPTY_VALUE: Pattern = Pattern::new(
-    r#"(?-u)^(?:([\w.]+)\s*===?\s*(?:""|'') | len\(([\w.]+)\)\s*==\s*0
+    r#"(?-u)^(?:(?:!|not\s)([\w.]+) | ([\w.]+)\s*===?\s*(?:""|'') | len\(([\w.]+)\)\s*==\s*0
     | ([\w.()]+)\.(?:(?:length|[Ll]en\(\)|size\(\))\s*===?\s*0 | (?:is_?)?[Ee]mpty\(\)))$"#,
 );
 
@@ -29,9 +26,7 @@ static FAILURES: Pattern = Pattern::new(r"(?-u)\b(raise|throw|panic)|(\b|_)err|E
 impl Choice<'_> {
     /// Whether it answers an empty value with a null, -1 or another empty one: a guard in all but name.
     pub(super) fn gives_nothing_for_nothing(&self) -> bool {
-        let asked = self.condition.unbracketed().text();
-        let Some(empty) = FALSE_VALUE.captures(asked).chain(EMPTY_VALUE.captures(asked)).next()
-        else {
+        let Some(empty) = EMPTY_VALUE.captures(self.condition.unbracketed().text()).next() else {
             return false;
         };
         let [exit] = self.consequence.statements()[..] else { return false };
@@ -64,10 +59,7 @@ impl Choice<'_> {
 impl CodeNode<'_> {
     /// Whether a condition, or each of its operands, only asks for a type or a null.
     pub(super) fn is_guard(self) -> bool {
-        self.operands().into_iter().all(|operand| {
-            let asked = operand.negated_operand().unwrap_or(operand).peeled();
-            self.idiom().guards.matches(asked.text())
-        })
+        self.operands().into_iter().all(|it| self.idiom().guards.matches(it.unnegated().text()))
     }
 
     pub(super) fn reports_a_failure(self) -> bool {
@@ -83,8 +75,9 @@ impl CodeNode<'_> {
     }
 
     fn asks_if_a_local_is_empty(self) -> bool {
-        let asked = self.negated_operand().unwrap_or(self).peeled();
-        let Some(root) = EMPTY_OR_NOT.captures(asked.text()).next() else { return false };
+        let Some(root) = EMPTY_OR_NOT.captures(self.unnegated().text()).next() else {
+            return false;
+        };
         !self.has_the_parameter(root) && self.follows_an_assignment_to(root)
     }
 

@@ -76,10 +76,10 @@ impl<'c> Rewrite<'c> {
     /// Whether the base had nothing like this condition, so that it is altered as a whole.
     pub(super) fn is_new_condition(self, condition: CodeNode) -> bool {
         let former = self.former;
-        let was_shifted = |it: CodeNode| it.boundary().is_some() && former.compares_like(it);
         if former.weighed_otherwise(condition) {
             return true;
         }
+        let was_shifted = |it: CodeNode| it.boundary().is_some() && former.compares_like(it);
         let asks_anew = former.lacks_a_literal_of(condition)
             || former.lacks_the_subject_of(condition)
             || former.compares_like(condition);
@@ -103,13 +103,15 @@ impl<'c> Rewrite<'c> {
     /// Whether an operand or a comparison does more than give an old one other names.
     pub(super) fn is_new_operand(self, operand: CodeNode) -> bool {
         let (former, whole) = (self.former, operand.whole_condition());
+        if former.weighed_otherwise(operand) {
+            return true;
+        }
         let is_edit = self.rewords(operand) || former.has_part_of(whole);
-        former.weighed_otherwise(operand)
-            || !former.has(operand)
-                && (!is_edit
-                    || former.compares_like(operand)
-                    || former.is_extended_by(whole)
-                    || former.lacks_a_literal_of(operand))
+        !former.has(operand)
+            && (!is_edit
+                || former.compares_like(operand)
+                || former.is_extended_by(whole)
+                || former.lacks_a_literal_of(operand))
     }
 
     pub(super) fn is_new_effect(self, statement: CodeNode) -> bool {
