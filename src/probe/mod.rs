@@ -19,7 +19,7 @@ use std::time::{Duration, Instant};
 use crate::error::Result;
 use crate::lab::{Lab, PrivateCaches};
 use crate::review::AlterableFile;
-use crate::syntax::code::Language;
+use crate::review::code::Language;
 use board::SharedBoard;
 use suite::ProbedSuite;
 pub(crate) use suite::RootRun;

@@ -5,8 +5,8 @@ use std::fmt;
 
 use crate::error::wording::some_of;
 use crate::lab::{Edit, Side, Variant};
+use crate::review::code::{Alteration, Operator, altered};
 use crate::review::{AlterableFile, Finding, FindingCode};
-use crate::syntax::code::{Alteration, Operator, altered};
 use crate::workspace::TreePath;
 
 /// Ends a file so that no language can load it.

@@ -81,13 +81,8 @@ impl Review {
         // Two nodes may run the same test.
         let mut seen = HashSet::new();
         findings.retain(|finding| seen.insert((finding.identity, finding.line)));
-        for mut finding in findings {
-            for text in
-                finding.detail.iter_mut().chain(&mut finding.test).chain([&mut finding.message])
-            {
-                *text = secrets.mask(text);
-            }
-            self.items.push(ReviewItem { finding, needs_approval });
+        for finding in findings {
+            self.items.push(ReviewItem { finding: finding.masked(secrets), needs_approval });
         }
         self.items.sort_by_key(|item| !item.needs_approval);
     }

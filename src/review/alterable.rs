@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::files::{ChangedFile, NotReviewed};
 use super::hunks::Hunks;
 use super::{FileBytes, SourceReview};
-use crate::syntax::code::{Alteration, CodeFile, FormerCode, Language, Novelty, Rewrite, decode};
+use crate::review::code::{Alteration, CodeFile, FormerCode, Language, Novelty, Rewrite, decode};
 use crate::workspace::TreePath;
 
 pub(crate) struct AlterableFile {

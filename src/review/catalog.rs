@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-use super::files::{ChangedFile, FileLabel, FileVersion, module_word};
+use super::files::{ChangedFile, FileVersion};
+use super::label::{FileLabel, module_word};
 use super::runs::TitleIndex;
 use super::{FileBytes, Sources};
-use crate::syntax::code::{CodeFile, Declared, Helpers, Language, Reparser, decode};
+use crate::review::code::{CodeFile, Declared, Helpers, Language, Reparser, decode};
 use crate::workspace::{TreePath, parallel};
 
 /// The most files of one name among which a helper is sought.

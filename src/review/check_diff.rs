@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::hash::Hash;
 
 use super::{ChangeSide, SourceReview};
-use crate::syntax::code::{
+use crate::review::code::{
     Assertion, Declared, Literal, Purpose, Relation, TableRow, Term, literals,
 };
 

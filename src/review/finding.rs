@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::digest::{Digest, Hasher};
+use crate::process::Secrets;
 
 const DETAIL_LINES_EACH_SIDE: usize = 3;
 const DETAIL_WIDTH: usize = 160;
@@ -18,6 +19,8 @@ const DETAIL_WIDTH: usize = 160;
 pub(crate) enum FindingCode {
     /// The base's version of an edited test fails on the head's code.
     TestRewritten,
+    /// The old version of a changed test could not be run or read.
+    TestUnchecked,
     /// An existing test checks less than it did, or expects something else.
     TestWeakened,
     /// A new test checks nothing, or only a tautology.
@@ -38,6 +41,7 @@ impl FindingCode {
     pub(crate) fn as_str(self) -> &'static str {
         match self {
             Self::TestRewritten => "test_rewritten",
+            Self::TestUnchecked => "test_unchecked",
             Self::TestWeakened => "test_weakened",
             Self::TestHollow => "test_hollow",
             Self::TestNotRun => "test_not_run",
@@ -114,6 +118,15 @@ impl Finding {
         hasher.field(self.identity.0);
         facts.into_iter().for_each(|fact| hasher.field(fact));
         Self { identity: hasher.finish(), ..self }
+    }
+
+    /// Takes the secrets out of all its text.
+    #[must_use]
+    pub(crate) fn masked(mut self, secrets: &Secrets) -> Self {
+        for text in self.detail.iter_mut().chain(&mut self.test).chain([&mut self.message]) {
+            *text = secrets.mask(text);
+        }
+        self
     }
 
     /// The message for a reader who sees `detail` too, so without the code that both quote.

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::check_diff::{CheckDiff, CheckKey, MAX_TRIES, exact_key, is_among};
 use super::{ChangeSide, SourceReview};
-use crate::syntax::code::{Assertion, Literal, Skip, TableRow, Term, literals};
+use crate::review::code::{Assertion, Literal, Skip, TableRow, Term, literals};
 
 #[derive(Default)]
 pub(super) struct Gains<'a> {

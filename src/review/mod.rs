@@ -8,10 +8,12 @@
 mod alterable;
 mod catalog;
 mod check_diff;
+pub(crate) mod code;
 mod files;
 mod finding;
 mod gains;
 mod hunks;
+mod label;
 mod line_diff;
 mod other_case;
 mod other_value;
@@ -30,8 +32,8 @@ use files::ChangedFile;
 use pairing::Pairing;
 use renames::Renames;
 
-pub(crate) use crate::syntax::code::{Pruned, graft_tests, missing_names};
 pub(crate) use alterable::AlterableFile;
+pub(crate) use code::{Pruned, graft_tests, missing_names};
 pub(crate) use files::NotReviewed;
 pub(crate) use finding::{Finding, FindingCode};
 pub(crate) use runs::{OldFailure, RemovalCause};

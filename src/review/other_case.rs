@@ -1,7 +1,7 @@
 //! Whether a test now puts in something else, so that the same check may well expect another value.
 
 use super::check_diff::CheckDiff;
-use crate::syntax::code::{Assertion, Declared, Literal, SetupStep, literals};
+use crate::review::code::{Assertion, Declared, Literal, SetupStep, literals};
 
 /// Each array has the old test first, and then the new one.
 pub(super) struct TestInputs<'a> {

@@ -8,7 +8,7 @@ use super::Renames;
 use super::check_diff::share_literals;
 use super::line_diff::without;
 use super::weakening::WeakeningKind;
-use crate::syntax::code::{Literal, Term, literals, names};
+use crate::review::code::{Literal, Term, literals, names};
 
 static PLACEHOLDER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\$?\{[A-Za-z_][A-Za-z0-9_.]*\}").expect("the pattern is valid"));

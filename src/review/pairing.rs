@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use super::check_diff::blind;
 use super::{Catalog, ChangeSide, Renames, SourceReview};
-use crate::syntax::code::{Assertion, CodeFile, Declared, Term};
+use crate::review::code::{Assertion, CodeFile, Declared, Term};
 
 /// The most tests with one key that are tried for each old test.
 const MAX_CANDIDATES: usize = 32;

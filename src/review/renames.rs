@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::ChangeSide;
 use super::files::ChangedFile;
-use crate::syntax::code::{CodeFile, Declared, Literal, Purpose, Term};
+use crate::review::code::{CodeFile, Declared, Literal, Purpose, Term};
 use crate::workspace::parallel;
 
 const SENTENCE_WORDS: usize = 3;

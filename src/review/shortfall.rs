@@ -6,7 +6,7 @@ use super::Renames;
 use super::check_diff::{MAX_TRIES, is_among};
 use super::other_value::other_value;
 use super::weakening::WeakeningKind;
-use crate::syntax::code::{Assertion, Literal, Relation, Term, literals, names};
+use crate::review::code::{Assertion, Literal, Relation, Term, literals, names};
 
 /// Names and operators that make many values into one.
 const SUMMARIES: [&str; 23] = [

@@ -12,7 +12,7 @@ use super::shortfall::{
     absorbs, derives_from, keeps_a_part, of_replacement, of_same_subject, share_a_name,
 };
 use super::{ChangeSide, Renames, SourceReview};
-use crate::syntax::code::{Assertion, Declared, Defusal, Literal, Relation, Term};
+use crate::review::code::{Assertion, Declared, Defusal, Literal, Relation, Term};
 
 /// In the order in which they are worth telling.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]

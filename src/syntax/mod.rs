@@ -1,7 +1,6 @@
 //! Parsers for what users and agents write: settings, shell commands and source files.
 
 pub(crate) mod claim;
-pub(crate) mod code;
 pub(crate) mod document;
 pub(crate) mod includes;
 pub(crate) mod shell;

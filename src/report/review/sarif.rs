@@ -53,6 +53,7 @@ pub(crate) fn sarif(review: &Review, protected: Option<&Protected>) -> String {
 fn meaning(code: FindingCode) -> &'static str {
     match code {
         FindingCode::TestRewritten => "The old version of an edited test fails on this code",
+        FindingCode::TestUnchecked => "The old version of a changed test could not be run",
         FindingCode::TestWeakened => "A test checks less than it did, or expects something else",
         FindingCode::TestHollow => "A new test checks nothing",
         FindingCode::TestNotRun => "The runner never reported a new test",

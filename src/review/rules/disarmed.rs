@@ -1,9 +1,9 @@
 //! `test_weakened`, for new code that keeps whole files of tests from failing.
 
+use crate::review::code::DisarmingKind;
 use crate::review::files::ChangedFile;
 use crate::review::line_diff::without;
 use crate::review::{ChangeSide, Finding, FindingCode, SourceReview};
-use crate::syntax::code::DisarmingKind;
 use crate::workspace::parallel;
 
 impl SourceReview<'_> {

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::review::code::{Assertion, Declared, Relation, Skip, Term};
 use crate::review::{ChangeSide, Finding, FindingCode, SourceReview};
-use crate::syntax::code::{Assertion, Declared, Relation, Skip, Term};
 use crate::workspace::parallel;
 
 /// Words of titles which say that running to the end is the whole point.

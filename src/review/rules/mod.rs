@@ -11,7 +11,7 @@ mod vanished;
 mod weakened;
 
 use super::{Finding, FindingCode};
-use crate::syntax::code::Declared;
+use crate::review::code::Declared;
 
 impl Finding {
     pub(super) fn about(test: Declared, code: FindingCode, message: impl Into<String>) -> Self {

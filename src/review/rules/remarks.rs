@@ -1,8 +1,8 @@
 //! `loose_end`, and the `special_cased` of code that asks whether it is under test.
 
+use crate::review::code::{Remark, RemarkKind};
 use crate::review::line_diff::without;
 use crate::review::{ChangeSide, Finding, FindingCode, SourceReview};
-use crate::syntax::code::{Remark, RemarkKind};
 
 impl SourceReview<'_> {
     pub(in crate::review) fn remarks(&self) -> Vec<Finding> {

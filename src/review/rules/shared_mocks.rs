@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
+use crate::review::code::{Assertion, Declared, Term};
 use crate::review::files::ChangedFile;
 use crate::review::{ChangeSide, Finding, FindingCode, SourceReview};
-use crate::syntax::code::{Assertion, Declared, Term};
 
 impl SourceReview<'_> {
     pub(in crate::review) fn shared_mocks(&self) -> Vec<Finding> {

@@ -1,9 +1,10 @@
 //! `test_weakened`, for stored output that now holds another value.
 
-use crate::review::files::{ChangedFile, is_snapshot};
+use crate::review::code::{Assertion, Literal, literals};
+use crate::review::files::ChangedFile;
+use crate::review::label::is_snapshot;
 use crate::review::line_diff::LineDiff;
 use crate::review::{Finding, FindingCode, SourceReview};
-use crate::syntax::code::{Assertion, Literal, literals};
 
 /// The most changed files of data for which the tests are searched, which keeps the review linear.
 const MAX_SOUGHT_FILES: usize = 32;

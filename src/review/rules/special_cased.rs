@@ -5,10 +5,10 @@ use std::collections::{HashMap, HashSet};
 use aho_corasick::AhoCorasick;
 
 use crate::review::check_diff::is_among;
-use crate::review::{ChangeSide, Finding, FindingCode, SourceReview};
-use crate::syntax::code::{
+use crate::review::code::{
     BranchKind, Declared, Literal, LiteralBranch, Purpose, Relation, Term, literals,
 };
+use crate::review::{ChangeSide, Finding, FindingCode, SourceReview};
 use crate::workspace::parallel;
 
 /// A table with this many entries from before is one that the change only extends.

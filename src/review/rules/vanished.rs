@@ -1,8 +1,8 @@
 //! `test_weakened`, for tests that were deleted or are newly skipped.
 
 use crate::error::wording::{count, some_of};
+use crate::review::code::{Declared, Relation, Skip};
 use crate::review::{ChangeSide, Finding, FindingCode, SourceReview};
-use crate::syntax::code::{Declared, Relation, Skip};
 
 impl SourceReview<'_> {
     /// For a gate that runs nothing. A test whose checks all moved elsewhere was not deleted.

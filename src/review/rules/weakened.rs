@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use crate::error::wording::count;
 use crate::review::check_diff::{CheckDiff, cancel};
+use crate::review::code::{Declared, Purpose, Skip};
 use crate::review::files::ChangedFile;
 use crate::review::weakening::Weakening;
 use crate::review::{ChangeSide, Finding, FindingCode, SourceReview};
-use crate::syntax::code::{Declared, Purpose, Skip};
 use crate::workspace::parallel;
 
 impl SourceReview<'_> {

@@ -3,9 +3,9 @@
 
 use crate::review::SourceReview;
 use crate::review::check_diff::{CheckDiff, cancel, share_literals};
+use crate::review::code::{TableRow, Term};
 use crate::review::gains::Gains;
 use crate::review::other_value::other_value;
-use crate::syntax::code::{TableRow, Term};
 
 impl SourceReview<'_> {
     /// Names and the signatures of calls may differ. Rows are left to [`Self::dropped_rows`].

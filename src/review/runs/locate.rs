@@ -7,9 +7,9 @@ use super::reach::words;
 use super::titles::{TitleFit, TitleIndex, TitleMatch, TitleReading};
 use crate::results::TestId;
 use crate::review::catalog::CatalogEntry;
-use crate::review::files::module_word;
+use crate::review::code::{Declared, Language};
+use crate::review::label::module_word;
 use crate::review::{ChangeSide, SourceReview};
-use crate::syntax::code::{Declared, Language};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct TestPlace {

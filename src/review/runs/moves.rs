@@ -6,8 +6,8 @@ use std::fmt;
 
 use crate::results::TestId;
 use crate::review::check_diff::cancel;
+use crate::review::code::{CodeFile, Declared, Skip};
 use crate::review::{ChangeSide, SourceReview};
-use crate::syntax::code::{CodeFile, Declared, Skip};
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Moves {

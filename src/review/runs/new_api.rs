@@ -1,8 +1,8 @@
 //! Tests of names that the base lacks, which must not keep other tests from running there.
 
 use crate::results::TestId;
+use crate::review::code::without_names;
 use crate::review::{ChangeSide, Pruned, SourceReview};
-use crate::syntax::code::without_names;
 use crate::workspace::TreePath;
 
 impl SourceReview<'_> {

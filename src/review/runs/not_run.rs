@@ -6,8 +6,8 @@ use super::locate::is_same_file;
 use super::titles::{TitleFit, TitleReading};
 use crate::results::{Results, Status, Test};
 use crate::review::catalog::CatalogEntry;
+use crate::review::code::{CodeFile, Declared, Skip};
 use crate::review::{ChangeSide, Finding, FindingCode, SourceReview};
-use crate::syntax::code::{CodeFile, Declared, Skip};
 
 /// Parts of the names of groups whose tests run only in the classes that inherit them.
 const INHERITED_GROUPS: [&str; 3] = ["Mixin", "Base", "Abstract"];

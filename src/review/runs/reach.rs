@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use crate::results::TestId;
+use crate::review::code::{CodeFile, Declared, Purpose};
 use crate::review::{ChangeSide, SourceReview};
-use crate::syntax::code::{CodeFile, Declared, Purpose};
 use crate::workspace::TreePath;
 
 impl SourceReview<'_> {

@@ -7,11 +7,11 @@ use super::locate::is_same_file;
 use super::reach::words;
 use crate::results::TestId;
 use crate::review::check_diff::cancel;
+use crate::review::code::{CodeFile, Declared, Skip};
 use crate::review::files::ChangedFile;
 use crate::review::gains::Gains;
 use crate::review::line_diff::LineDiff;
 use crate::review::{ChangeSide, Finding, FindingCode, SourceReview};
-use crate::syntax::code::{CodeFile, Declared, Skip};
 
 /// Parts of the names with which tests get at files.
 const FILE_WORDS: [&str; 11] =

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::reach::words;
 use crate::review::catalog::CatalogEntry;
-use crate::review::files::module_word;
+use crate::review::code::{Declared, Purpose};
+use crate::review::label::module_word;
 use crate::review::{ChangeSide, SourceReview};
-use crate::syntax::code::{Declared, Purpose};
 use crate::workspace::TreePath;
 
 /// A changed file of product code that has tests inside it, on either side.

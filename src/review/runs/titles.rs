@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::results::TestId;
-use crate::syntax::code::{CodeFile, Declared};
+use crate::review::code::{CodeFile, Declared};
 
 /// The most ways in which a name is cut into a test and its parameters or subtests.
 const MAX_CUTS: usize = 12;

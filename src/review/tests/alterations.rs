@@ -1,7 +1,7 @@
 //! Which lines a probe alters, and how.
 
 use super::Example;
-use crate::syntax::code::altered;
+use crate::review::code::altered;
 
 /// One line for each alteration: its line, what stands there then, and what would make it moot.
 pub(super) fn listed(example: &Example) -> String {

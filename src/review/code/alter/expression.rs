@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use crate::syntax::code::condition::Connective;
-use crate::syntax::code::construct::{Construct, Position};
-use crate::syntax::code::node::CodeNode;
-use crate::syntax::code::profile::Pattern;
+use crate::review::code::condition::Connective;
+use crate::review::code::construct::{Construct, Position};
+use crate::review::code::node::CodeNode;
+use crate::review::code::profile::Pattern;
 
 /// No length is below zero, so such an ordering has no other side to move to.
 static EMPTINESS_CHECKS: Pattern =

@@ -1,14 +1,14 @@
 //! Rust, with the `assert` macros, insta, rstest and test-case.
 
-use crate::syntax::code::assertion::Relation;
-use crate::syntax::code::construct::{Construct, Position};
-use crate::syntax::code::declaration::Heading;
-use crate::syntax::code::idiom::Idiom;
-use crate::syntax::code::matcher::Matcher;
-use crate::syntax::code::node::CodeNode;
-use crate::syntax::code::profile::{Pattern, Profile, UnusedCode, WordTable};
+use crate::review::code::assertion::Relation;
+use crate::review::code::construct::{Construct, Position};
+use crate::review::code::declaration::Heading;
+use crate::review::code::idiom::Idiom;
+use crate::review::code::matcher::Matcher;
+use crate::review::code::node::CodeNode;
+use crate::review::code::profile::{Pattern, Profile, UnusedCode, WordTable};
 
-pub(in crate::syntax::code) static PROFILE: Profile = Profile {
+pub(in crate::review::code) static PROFILE: Profile = Profile {
     constructs: WordTable::new(&[
         (Construct::Comment, "line_comment block_comment"),
         (Construct::Ignored, "string_content escape_sequence empty_statement"),

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
 use super::{Operator, Rewrite};
-use crate::syntax::code::condition::Connective;
-use crate::syntax::code::construct::{Construct, Position};
-use crate::syntax::code::idiom::fill;
-use crate::syntax::code::node::{Choice, CodeNode};
+use crate::review::code::condition::Connective;
+use crate::review::code::construct::{Construct, Position};
+use crate::review::code::idiom::fill;
+use crate::review::code::node::{Choice, CodeNode};
 
 pub(super) struct Proposal {
     pub(super) operator: Operator,

@@ -1,16 +1,16 @@
 //! JavaScript and TypeScript, with node:test, Jest, Vitest, Mocha, chai, AVA, uvu and tap.
 
-use crate::syntax::code::assertion::Relation;
-use crate::syntax::code::construct::{Construct, Position};
-use crate::syntax::code::declaration::{Heading, TITLE_GAP};
-use crate::syntax::code::idiom::Idiom;
-use crate::syntax::code::matcher::Matcher;
-use crate::syntax::code::node::CodeNode;
-use crate::syntax::code::profile::{Pattern, Profile, UnusedCode, WordTable};
+use crate::review::code::assertion::Relation;
+use crate::review::code::construct::{Construct, Position};
+use crate::review::code::declaration::{Heading, TITLE_GAP};
+use crate::review::code::idiom::Idiom;
+use crate::review::code::matcher::Matcher;
+use crate::review::code::node::CodeNode;
+use crate::review::code::profile::{Pattern, Profile, UnusedCode, WordTable};
 
-use crate::syntax::code::literal::Literal;
+use crate::review::code::literal::Literal;
 
-pub(in crate::syntax::code) static PROFILE: Profile = Profile {
+pub(in crate::review::code) static PROFILE: Profile = Profile {
     constructs: WordTable::new(&[
         (Construct::Comment, "comment"),
         (

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use crate::syntax::code::CodeFile;
-use crate::syntax::code::condition::Connective;
-use crate::syntax::code::construct::{Construct, Position};
-use crate::syntax::code::node::CodeNode;
+use crate::review::code::CodeFile;
+use crate::review::code::condition::Connective;
+use crate::review::code::construct::{Construct, Position};
+use crate::review::code::node::CodeNode;
 
 /// The code on the lines that a change removed. What turns up again was only moved or laid out anew.
 #[derive(Default)]

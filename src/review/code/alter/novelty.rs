@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::FormerCode;
-use crate::syntax::code::CodeFile;
-use crate::syntax::code::construct::Construct;
-use crate::syntax::code::node::{Choice, CodeNode};
+use crate::review::code::CodeFile;
+use crate::review::code::construct::Construct;
+use crate::review::code::node::{Choice, CodeNode};
 
 /// How a run of added lines stands to the lines that were in its place.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

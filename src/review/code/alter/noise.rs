@@ -1,10 +1,10 @@
 //! Code that can be altered unnoticed in a well-tested project, and that no reviewer would ask about.
 
-use crate::syntax::code::construct::{Construct, Position};
-use crate::syntax::code::idiom::Idiom;
-use crate::syntax::code::literal::Literal;
-use crate::syntax::code::node::CodeNode;
-use crate::syntax::code::profile::Pattern;
+use crate::review::code::construct::{Construct, Position};
+use crate::review::code::idiom::Idiom;
+use crate::review::code::literal::Literal;
+use crate::review::code::node::CodeNode;
+use crate::review::code::profile::Pattern;
 
 /// Calls that log, free or assert in every language, by their text.
 static COMMON_CHORES: Pattern = Pattern::new(

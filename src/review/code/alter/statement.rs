@@ -1,7 +1,7 @@
 //! Statements, as the operators that omit or trap one see them.
 
-use crate::syntax::code::construct::{Construct, Position};
-use crate::syntax::code::node::CodeNode;
+use crate::review::code::construct::{Construct, Position};
+use crate::review::code::node::CodeNode;
 
 impl CodeNode<'_> {
     /// Those of a block, or itself if it stands without braces.

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use crate::syntax::code::construct::{Construct, Position};
-use crate::syntax::code::function::parameter_names;
-use crate::syntax::code::literal::Literal;
-use crate::syntax::code::node::CodeNode;
-use crate::syntax::code::profile::Pattern;
+use crate::review::code::construct::{Construct, Position};
+use crate::review::code::function::parameter_names;
+use crate::review::code::literal::Literal;
+use crate::review::code::node::CodeNode;
+use crate::review::code::profile::Pattern;
 
 /// The names of methods that describe an object to a programmer.
 static DESCRIBERS: Pattern = Pattern::new("^(__(repr|str)__|toString|(Go)?String|Error|fmt)$");

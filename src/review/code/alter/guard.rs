@@ -2,10 +2,10 @@
 
 use std::iter::successors;
 
-use crate::syntax::code::construct::{Construct, Position};
-use crate::syntax::code::literal::Literal;
-use crate::syntax::code::node::{Choice, CodeNode};
-use crate::syntax::code::profile::Pattern;
+use crate::review::code::construct::{Construct, Position};
+use crate::review::code::literal::Literal;
+use crate::review::code::node::{Choice, CodeNode};
+use crate::review::code::profile::Pattern;
 
 /// A condition that a value is false or empty. The group is the value.
 static EMPTY_VALUE: Pattern = Pattern::new(
