@@ -5,6 +5,7 @@
 mod certificate;
 mod change;
 mod cli;
+mod conventions;
 mod digest;
 mod drift;
 mod error;

@@ -6,6 +6,7 @@ use std::path::Path;
 use unicode_normalization::UnicodeNormalization;
 
 use super::own_files::FileId;
+use crate::conventions::Role;
 use crate::read;
 use crate::workspace::Tree;
 
@@ -23,7 +24,6 @@ const FOLDERS: [&str; 8] =
     [".ssh", ".aws", ".gnupg", ".docker", ".kube", ".azure", ".config/gcloud", ".config/gh"];
 const KEY_ENDINGS: [&str; 4] = [".pem", ".key", ".p12", ".pfx"];
 const TEMPLATE_ENDINGS: [&str; 4] = [".example", ".sample", ".template", ".dist"];
-const TEST_FOLDERS: [&str; 6] = ["test", "tests", "testdata", "fixtures", "spec", "__tests__"];
 const MAX_INSPECTED: u64 = 1 << 20;
 
 pub(super) struct SecretFiles<'a> {
@@ -80,7 +80,7 @@ fn is_named_secret(root: &Path, path: &Path) -> bool {
     } else if ends_with_any(name, &KEY_ENDINGS) {
         let is_public =
             |text: String| text.contains("-----begin ") && !text.contains("private key");
-        !is_in(&TEST_FOLDERS) && !content().is_ok_and(is_public)
+        !Role::by_folders(&folded).belongs_to_tests() && !content().is_ok_and(is_public)
     } else if name == ".npmrc" || name == ".pypirc" {
         let is_credential = |line: &str| {
             (line.contains("_auth") || line.contains("password")) && !line.contains("${")

@@ -4,16 +4,14 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use crate::conventions::Role;
 use crate::error::Result;
 use crate::read;
 use crate::syntax::document::{Document, Format};
-use crate::workspace::{Globs, Scan, Workspace};
+use crate::workspace::{Globs, Scan, TreePath, Workspace};
 
 /// A larger manifest or test file is taken to be absent.
 const FILE_LIMIT: u64 = 4 << 20;
-
-/// Installed code, which is in the tree where no .gitignore says otherwise.
-const INSTALLED: [&str; 3] = ["node_modules", "site-packages", "vendor"];
 
 pub(super) struct ProjectFolder {
     root: PathBuf,
@@ -31,7 +29,9 @@ impl ProjectFolder {
         let ignored =
             ignored.iter().filter_map(|path| path.as_path().to_str()).map(str::to_owned).collect();
         let paths = tree.entries().iter().filter_map(|entry| entry.path.as_path().to_str());
-        let own = paths.filter(|path| !path.split('/').any(|part| INSTALLED.contains(&part)));
+        let has_file = |file: &str| TreePath::parse(file).is_some_and(|it| tree.get(&it).is_some());
+        // Installed code is in the tree where no .gitignore says otherwise.
+        let own = paths.filter(|path| Role::of(path, None, &has_file) != Role::Vendored);
         let mut files: Vec<_> = own.map(str::to_owned).collect();
         files.sort();
         Ok(Self { root: workspace.root().to_owned(), folder: String::new(), files, ignored })
@@ -96,9 +96,4 @@ impl ProjectFolder {
         let document = Document::parse(path, &self.text(path), Format::of(path.as_ref()));
         document.map_or(Value::Null, |document| document.to_json())
     }
-}
-
-pub(super) fn is_installed(program: &str) -> bool {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    std::env::split_paths(&path).any(|folder| folder.join(program).is_file())
 }

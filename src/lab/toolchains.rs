@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use crate::conventions::is_documentation;
 use crate::process::Environment;
 use crate::read;
 
@@ -70,8 +71,10 @@ pub(super) fn is_native_module(path: &Path) -> bool {
 
 /// Whether a change of `path` is one that code may be built from, or that may alter what code does.
 pub(super) fn may_be_a_source(path: &Path) -> bool {
-    let is_aside = |name: &OsStr| name == "docs" || name.as_encoded_bytes().starts_with(b".");
-    !has_extension(path, INERT_EXTENSIONS) && !path.iter().any(is_aside)
+    let is_hidden = |name: &OsStr| name.as_encoded_bytes().starts_with(b".");
+    !has_extension(path, INERT_EXTENSIONS)
+        && !path.iter().any(is_hidden)
+        && !is_documentation(&path.to_string_lossy())
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {

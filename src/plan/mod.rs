@@ -27,6 +27,7 @@ pub(crate) use earlier::EarlierPlan;
 pub(crate) use file::{
     Env, Gate, Hook, PlanFile, Requirement, ReviewPolicy, ScratchSettings, Tests, UnitFiles,
 };
+pub(crate) use graph::dependency_order;
 pub(crate) use id::{Id, NodeId};
 pub(crate) use node::{HoldsOn, Node, Without};
 pub(crate) use protect::{Protect, parse_settings};

@@ -5,6 +5,7 @@ use std::fmt;
 use super::formats::{self, FORMATS};
 use super::reports::{self, ReportedCase};
 use super::suite::Suite;
+use crate::conventions::KnownRunner;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum TestRunner {
@@ -28,8 +29,8 @@ pub(crate) enum TestRunner {
 /// What is known about a runner, beside the parser of its console output.
 pub(super) struct RunnerProfile {
     pub(super) name: &'static str,
-    /// The program that starts it, then the arguments that the program must have.
-    pub(super) command: &'static [&'static str],
+    /// Its row among the runners. `None` for a format that many runners write.
+    pub(super) known: Option<&'static KnownRunner>,
     /// What makes it count and name every test.
     pub(super) flag_hint: &'static str,
     /// What starts the line that opens its account of one failure.
@@ -46,7 +47,7 @@ impl RunnerProfile {
     /// A producer of JUnit XML with no habits of its own. Other profiles state how they differ.
     pub(super) const PLAIN: Self = Self {
         name: "JUnit",
-        command: &[],
+        known: None,
         flag_hint: "make the runner write a named <testcase> for every test",
         failure_heading: None,
         prints_before_it_shows: |_| false,
@@ -81,12 +82,15 @@ impl TestRunner {
             [path, arguments @ ..] => (path.rsplit('/').next()?, arguments),
             [] => return None,
         };
+        let known = KnownRunner::started_by(program, arguments)?;
         let runners = FORMATS.iter().map(|format| format.runner);
-        runners.chain([Self::Trx]).find(|runner| {
-            runner.profile().command.split_first().is_some_and(|(name, needed)| {
-                *name == program && needed.iter().all(|word| arguments.contains(word))
-            })
-        })
+        runners.chain([Self::Trx]).find(|runner| runner.profile().known == Some(known))
+    }
+
+    /// The extensions of the source files that it runs. Empty where any runner may be behind a format.
+    #[allow(dead_code)]
+    pub(crate) fn source_extensions(self) -> &'static [&'static str] {
+        self.profile().known.map_or(&[], |known| known.extensions)
     }
 
     /// The runner that gives a suite of its JUnit report this name.

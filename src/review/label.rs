@@ -2,29 +2,14 @@
 
 use std::path::Path;
 
-use super::Sources;
 use super::code::Language;
+use super::{FileBytes, Sources};
+use crate::conventions::Role;
 use crate::workspace::TreePath;
 
-const TEST_FOLDERS: [&str; 8] =
-    ["test", "tests", "__tests__", "spec", "e2e", "__mocks__", "testutil", "test_utils"];
-/// What is in these is read by tests and not run, even if it is code.
-const DATA_FOLDERS: [&str; 3] = ["testdata", "__fixtures__", "__snapshots__"];
 const SNAPSHOT_ENDINGS: [&str; 4] = [".snap", ".snapshot", ".ambr", ".golden"];
 /// Among the tests, data in a folder or a file of such a name is stored output.
 const SNAPSHOT_WORDS: [&str; 5] = ["snapshot", "snapshots", "golden", "goldens", "expected"];
-const TOOLING_FOLDERS: [&str; 9] = [
-    "examples",
-    "example",
-    "_examples",
-    "docs",
-    "benches",
-    "bench",
-    "benchmarks",
-    "scripts",
-    "dist",
-];
-const VENDOR_FOLDERS: [&str; 2] = ["node_modules", "vendor"];
 
 #[derive(Clone)]
 pub(super) struct FileLabel {
@@ -34,29 +19,34 @@ pub(super) struct FileLabel {
     /// `None` for data, and for code in a language that is not read.
     pub(super) language: Option<Language>,
     pub(super) is_test: bool,
+    role: Role,
 }
 
 impl FileLabel {
     /// `None` for a file that is not reviewed.
     pub(super) fn of(path: TreePath, sources: &dyn Sources) -> Option<Self> {
-        let name = path.to_string();
-        if is_below(&name, &VENDOR_FOLDERS) || sources.is_excluded(&path) {
+        if sources.is_excluded(&path) {
             return None;
         }
-        let is_data = is_below(&name, &DATA_FOLDERS) || is_snapshot(&name);
-        let language = Language::of(path.as_path()).filter(|_| !is_data);
-        let is_test = sources.is_test(&path).unwrap_or_else(|| {
-            is_data
-                || is_below(&name, &TEST_FOLDERS)
-                || language.is_some_and(|language| language.names_test_file(&name))
-        });
-        Some(Self { path, name, language, is_test })
+        let name = path.to_string();
+        let has_file = |file: &str| {
+            let file = TreePath::parse(file);
+            file.is_some_and(|file| !matches!(sources.head_bytes(&file), FileBytes::Absent))
+        };
+        let role = match (conventional_role(&name, &has_file), sources.is_test(&path)) {
+            (Role::TestData, _) => Role::TestData,
+            (_, Some(true)) => Role::Test,
+            // A new node needs no approval, so calling a test its code must not hide that test.
+            (Role::Tooling | Role::Vendored, Some(false)) => Role::Product,
+            (Role::Vendored, None) => return None,
+            (role, _) => role,
+        };
+        let language = if role == Role::TestData { None } else { Language::of(path.as_path()) };
+        Some(Self { path, name, language, is_test: role.belongs_to_tests(), role })
     }
 
     pub(super) fn is_product(&self) -> bool {
-        !self.is_test
-            && !is_below(&self.name, &TOOLING_FOLDERS)
-            && self.language.is_some_and(|language| !language.names_tooling(&self.name))
+        self.role == Role::Product && self.language.is_some()
     }
 
     pub(super) fn folder(&self) -> &str {
@@ -83,14 +73,21 @@ pub(super) fn module_word(part: &str) -> String {
     part.replace('-', "_")
 }
 
-pub(super) fn is_snapshot(path: &str) -> bool {
-    let is_test_data = (is_below(path, &TEST_FOLDERS) || is_below(path, &DATA_FOLDERS))
-        && Language::of(Path::new(path)).is_none();
-    let mut words = path.split(['/', '.', '_', '-']);
-    SNAPSHOT_ENDINGS.iter().any(|ending| path.ends_with(ending))
-        || is_test_data && words.any(|word| SNAPSHOT_WORDS.contains(&word))
+/// The role that a file has by its folders and, in its language, by its name.
+pub(crate) fn conventional_role(path: &str, has_file: &dyn Fn(&str) -> bool) -> Role {
+    let by_name = match Language::of(Path::new(path)) {
+        Some(language) if language.names_test_file(path) => Some(Role::Test),
+        Some(language) if language.names_tooling(path) => Some(Role::Tooling),
+        None if is_snapshot(path) => Some(Role::TestData),
+        _ => None,
+    };
+    Role::of(path, by_name, has_file)
 }
 
-fn is_below(path: &str, folders: &[&str]) -> bool {
-    path.rsplit('/').skip(1).any(|folder| folders.contains(&folder))
+pub(super) fn is_snapshot(path: &str) -> bool {
+    let is_test_data =
+        || Language::of(Path::new(path)).is_none() && Role::by_folders(path).belongs_to_tests();
+    let mut words = path.split(['/', '.', '_', '-']);
+    SNAPSHOT_ENDINGS.iter().any(|ending| path.ends_with(ending))
+        || words.any(|word| SNAPSHOT_WORDS.contains(&word)) && is_test_data()
 }

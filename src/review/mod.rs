@@ -36,6 +36,7 @@ pub(crate) use alterable::AlterableFile;
 pub(crate) use code::{Pruned, graft_tests, missing_names};
 pub(crate) use files::NotReviewed;
 pub(crate) use finding::{Finding, FindingCode};
+pub(crate) use label::conventional_role;
 pub(crate) use runs::{OldFailure, RemovalCause};
 pub(crate) use sources::{FileBytes, Sources};
 

@@ -12,6 +12,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::project::ProjectFolder;
+use crate::conventions::Role;
 use crate::workspace::Globs;
 
 const PYTHON_MANIFESTS: [&str; 4] = ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"];
@@ -19,10 +20,6 @@ const OTHER_MANIFESTS: [&str; 4] = ["Cargo.toml", "go.mod", "go.work", "package.
 
 /// The test files of a `focus`. Their paths hold nothing that a shell would split or expand.
 const FOCUSED_FILES: &str = "$PROOFGATE_TESTS";
-
-/// Projects in these folders are not the repository's own.
-const SIDE_FOLDERS: [&str; 9] =
-    ["docs", "example", "examples", "fixtures", "fuzz", "test", "testdata", "tests", "third_party"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Stack {
@@ -196,8 +193,12 @@ fn project_folders(project: &ProjectFolder, depth: usize) -> BTreeSet<&str> {
         .collect()
 }
 
+/// Whether a project in `folder` is the repository's own, and no example or fixture.
 fn is_own_folder(folder: &str) -> bool {
-    !folder.split('/').any(|part| part.starts_with('.') || SIDE_FOLDERS.contains(&part))
+    // End-to-end tests are often a package of their own, with a suite to run.
+    let outside_e2e = format!("/{folder}/").replace("/e2e/", "/");
+    !folder.split('/').any(|part| part.starts_with('.'))
+        && Role::by_folders(&outside_e2e[1..]) == Role::Product
 }
 
 /// `items` in their order, without repeats.

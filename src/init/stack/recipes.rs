@@ -1,7 +1,8 @@
 //! The stacks whose tests one fixed command runs.
 
 use super::{DetectedSuite, ProjectFolder, Stack, strings};
-use crate::init::project::is_installed;
+use crate::conventions::{DENO, RSPEC};
+use crate::process::installed_program;
 
 struct Recipe {
     stack: Stack,
@@ -71,7 +72,7 @@ const RECIPES: [Recipe; 7] = [
         programs: &[("Gemfile", "bundle exec rspec"), ("", "rspec")],
         command: r#"{run} --format progress --format RspecJunitFormatter --out "$PROOFGATE_REPORT""#,
         keep: &["spec/**"],
-        protect: &[".rspec"],
+        protect: RSPEC.settings,
         copy: &["Gemfile.lock", ".bundle", "vendor/bundle"],
         install: &[
             "if [ -f Gemfile ]; then bundle install; else gem install rspec rspec_junit_formatter; fi",
@@ -105,7 +106,7 @@ const RECIPES: [Recipe; 7] = [
         manifests: &["deno.{json,jsonc}"],
         command: r#"deno test --allow-all --junit-path="$PROOFGATE_REPORT""#,
         keep: &["**/*{_,.}test.{ts,tsx,js,mjs}", "**/test.{ts,js}", "**/__tests__/**"],
-        protect: &["deno.json#test"],
+        protect: DENO.settings,
         ..PLAIN
     },
 ];
@@ -143,7 +144,9 @@ impl Recipe {
         let present = self.programs.iter().find(|(file, _)| project.has(file));
         // A program that is nowhere yet is one that the project's own install will bring.
         let program = match present {
-            Some(("", program)) if self.stack == Stack::Php && !is_installed(program) => {
+            Some(("", program))
+                if self.stack == Stack::Php && installed_program(program).is_none() =>
+            {
                 self.programs.first()
             }
             present => present,

@@ -1,6 +1,7 @@
 //! Rust: `cargo test`.
 
 use super::{DetectedSuite, ProjectFolder, Stack, focused_files_through, strings};
+use crate::conventions::CARGO_TEST;
 
 pub(super) fn suite(project: &ProjectFolder) -> Option<DetectedSuite> {
     if !project.has("Cargo.toml") {
@@ -29,8 +30,7 @@ pub(super) fn suite(project: &ProjectFolder) -> Option<DetectedSuite> {
     let tests = format!("{members}tests/**");
     suite.keep = project.in_use(&[&tests, "**/src/**/tests.rs", "**/src/**/tests/**"]);
     suite.protect = strings(&[".cargo/config", ".cargo/config.toml", "Cargo.toml#profile.test"]);
-    let keys = ["test", "lib.test", "lib.doctest", "lib.harness", "package.autotests"];
-    suite.protect.extend(keys.map(|key| format!("{members}Cargo.toml#{key}")));
+    suite.protect.extend(CARGO_TEST.settings.iter().map(|it| format!("{members}{it}")));
     // The compiled dependencies, without the much larger incremental cache.
     suite.copy = strings(&[
         "Cargo.lock",

@@ -1,13 +1,14 @@
 //! `cargo test`: one run for each test binary, and cargo's own errors around them.
 
 use super::{LineKind, Parser, indented, leading_number, tally};
+use crate::conventions;
 use crate::results::runner::RunnerProfile;
 use crate::results::suite::Suite;
 use crate::results::{Counts, Status, TestId};
 
 pub(in crate::results) const PROFILE: RunnerProfile = RunnerProfile {
     name: "cargo test",
-    command: &["cargo", "test"],
+    known: Some(&conventions::CARGO_TEST),
     flag_hint: "run `cargo test` without `-q` and `--nocapture`",
     failure_heading: Some("---- "),
     ..RunnerProfile::PLAIN

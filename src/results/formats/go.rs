@@ -6,13 +6,14 @@ use std::collections::{HashMap, HashSet};
 use serde::Deserialize;
 
 use super::{LineKind, Parser, without_time};
+use crate::conventions;
 use crate::results::runner::RunnerProfile;
 use crate::results::suite::Suite;
 use crate::results::{Gap, Status, Test};
 
 pub(in crate::results) const PROFILE: RunnerProfile = RunnerProfile {
     name: "go test",
-    command: &["go", "test"],
+    known: Some(&conventions::GO_TEST),
     flag_hint: "add `-json -count=1` to `go test`",
     ..RunnerProfile::PLAIN
 };

@@ -2,6 +2,7 @@
 
 use super::outline::Outline;
 use super::{LineKind, Parser, indented, number, tally, without_time};
+use crate::conventions;
 use crate::results::messages::{failure_status, is_script};
 use crate::results::reports::ReportedCase;
 use crate::results::runner::RunnerProfile;
@@ -10,7 +11,7 @@ use crate::results::{Counts, Status, TestId};
 
 pub(in crate::results) const PROFILE: RunnerProfile = RunnerProfile {
     name: "jest",
-    command: &["jest"],
+    known: Some(&conventions::JEST),
     // Where jest finds a coding agent's variable, it picks a reporter that names no test.
     flag_hint: "add `--verbose` to jest, and under a coding agent `--reporters=default` as its last argument",
     failure_heading: Some("● "),

@@ -2,6 +2,7 @@
 
 use super::outline::Outline;
 use super::{LineKind, Parser, has_precise_time, indented, leading_number, without_time};
+use crate::conventions;
 use crate::results::messages::failure_status;
 use crate::results::reports::nested_name;
 use crate::results::runner::RunnerProfile;
@@ -10,7 +11,7 @@ use crate::results::{Counts, Status};
 
 pub(in crate::results) const PROFILE: RunnerProfile = RunnerProfile {
     name: "mocha",
-    command: &["mocha"],
+    known: Some(&conventions::MOCHA),
     flag_hint: "add `--reporter xunit --reporter-option output=$PROOFGATE_REPORT` to mocha",
     failure_heading: Some("not ok "),
     prints_before_it_shows: |_| true,

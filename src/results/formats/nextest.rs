@@ -2,13 +2,14 @@
 
 use super::cargo::rust_id;
 use super::{LineKind, Parser, indented, leading_number, number, tally};
+use crate::conventions;
 use crate::results::runner::RunnerProfile;
 use crate::results::suite::Suite;
 use crate::results::{Counts, Status};
 
 pub(in crate::results) const PROFILE: RunnerProfile = RunnerProfile {
     name: "nextest",
-    command: &["cargo", "nextest"],
+    known: Some(&conventions::NEXTEST),
     flag_hint: "add `--status-level skip` to `cargo nextest run`",
     failure_heading: Some("FAIL ["),
     report_names: &["nextest-run"],

@@ -8,6 +8,7 @@ use regex::bytes::Regex;
 
 use super::outline::Outline;
 use super::{LineKind, Parser, has_precise_time, indented, number, without_time};
+use crate::conventions;
 use crate::read;
 use crate::results::messages::{failure_status, is_script};
 use crate::results::reports::{ReportedCase, nested_name};
@@ -17,7 +18,7 @@ use crate::results::{Counts, Gap, Status, TestId};
 
 pub(in crate::results) const PROFILE: RunnerProfile = RunnerProfile {
     name: "node --test",
-    command: &["node", "--test"],
+    known: Some(&conventions::NODE_TEST),
     flag_hint: "add `--test-reporter=tap` to `node --test`",
     failure_heading: Some("not ok "),
     prints_before_it_shows: |suite| !suite.announced,

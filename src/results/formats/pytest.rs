@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::hash::BuildHasher;
 
 use super::{LineKind, Parser, dots, is_progress, leading_number, tallies, tally};
+use crate::conventions;
 use crate::results::messages::failure_status;
 use crate::results::reports::ReportedCase;
 use crate::results::runner::RunnerProfile;
@@ -12,7 +13,7 @@ use crate::results::{Counts, Status, TestId};
 
 pub(in crate::results) const PROFILE: RunnerProfile = RunnerProfile {
     name: "pytest",
-    command: &["pytest"],
+    known: Some(&conventions::PYTEST),
     flag_hint: "add `--junitxml=$PROOFGATE_REPORT` to pytest",
     prints_before_it_shows: |suite| !suite.announced,
     report_names: &["pytest", "pytest tests"],

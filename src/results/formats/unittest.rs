@@ -1,6 +1,7 @@
 //! The text runner of Python's unittest, which Django's shares.
 
 use super::{LineKind, Parser, dots, is_progress, leading_number, number};
+use crate::conventions;
 use crate::results::messages::failure_status;
 use crate::results::runner::RunnerProfile;
 use crate::results::suite::Suite;
@@ -8,7 +9,7 @@ use crate::results::{Counts, Status, TestId};
 
 pub(in crate::results) const PROFILE: RunnerProfile = RunnerProfile {
     name: "unittest",
-    command: &["unittest"],
+    known: Some(&conventions::UNITTEST),
     flag_hint: "add `-v` to unittest, and `-b` if tests print",
     prints_before_it_shows: |_| true,
     ..RunnerProfile::PLAIN

@@ -1,6 +1,7 @@
 //! Vitest's default, dot and verbose reporters.
 
 use super::{LineKind, Parser, indented, number, tallies, tally};
+use crate::conventions;
 use crate::results::messages::{failure_status, is_script};
 use crate::results::reports::ReportedCase;
 use crate::results::runner::RunnerProfile;
@@ -9,7 +10,7 @@ use crate::results::{Counts, Status, TestId};
 
 pub(in crate::results) const PROFILE: RunnerProfile = RunnerProfile {
     name: "vitest",
-    command: &["vitest"],
+    known: Some(&conventions::VITEST),
     flag_hint: "add `--reporter=default --reporter=junit --outputFile.junit=$PROOFGATE_REPORT` to vitest",
     report_names: &["vitest tests"],
     add_case,

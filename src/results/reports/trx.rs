@@ -6,13 +6,14 @@ use std::sync::Arc;
 use quick_xml::events::BytesStart;
 
 use super::xml::{ReportFormat, attribute};
+use crate::conventions;
 use crate::results::runner::RunnerProfile;
 use crate::results::suite::{NameContext, Suite, TEST_OVERHEAD};
 use crate::results::{Status, TestRunner};
 
 pub(in crate::results) const PROFILE: RunnerProfile = RunnerProfile {
     name: "TRX",
-    command: &["dotnet", "test"],
+    known: Some(&conventions::DOTNET_TEST),
     flag_hint: "add `--logger trx --results-directory $PROOFGATE_REPORT` to `dotnet test`",
     ..RunnerProfile::PLAIN
 };

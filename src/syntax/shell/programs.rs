@@ -1,6 +1,7 @@
 //! Which programs run tests, and which cannot.
 
 use super::words::{UNKNOWN, after_options, has_flag, is_in, operands, own_command};
+use crate::conventions::KnownRunner;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Program {
@@ -20,11 +21,6 @@ pub(super) enum Program {
 const TESTS: Program = Program::Tests { failure: 1 };
 const STATUS_DROPPED: Program = Program::Tests { failure: 0 };
 
-const RUNNERS: &str = "pytest py.test unittest nose2 nosetests doctest tox nox jest mocha ava tap \
-    jasmine rspec phpunit pest ctest bats prove gotestsum ginkgo behave";
-/// Those that run tests as `NAME test`.
-const TOOLS: &str = "go deno dotnet swift mix zig dart flutter bazel bazelisk sbt stack cabal lein \
-    rake rails composer meson forge playwright hatch ng dune manage.py django";
 const PRINTERS: &str = "cat tac head tail less more bat nl sed awk gawk grep egrep fgrep rg jq \
     zcat base64 strings";
 const UTILITIES: &str = "ls tree find fd stat file wc sort uniq cut tr tee diff cmp comm paste rev \
@@ -59,7 +55,6 @@ pub(super) fn classify(name: &str, arguments: &[String], stdin: Option<&str>) ->
             interpreter(arguments, stdin)
         }
         "vitest" if has_flag(&arguments[..arguments.len().min(1)], "list") => Program::Plain,
-        "vitest" => TESTS,
         "proofgate" => match own_command(arguments) {
             Some(("run" | "closeout" | "certify", _)) => TESTS,
             Some(("claim", _)) => Program::Plain,
@@ -69,14 +64,15 @@ pub(super) fn classify(name: &str, arguments: &[String], stdin: Option<&str>) ->
         "uv" | "poetry" | "bundle" if has_flag(arguments, "sync install add lock pip venv") => {
             Program::Plain
         }
-        _ if is_in(name, RUNNERS) => TESTS,
-        _ if is_in(name, TOOLS) => match after_options(arguments, "-C").first().map(String::as_str)
-        {
-            Some("test") if name == "go" && has_flag(arguments, "-c") => Program::Plain,
-            Some("test") => TESTS,
-            Some("build" | "vet" | "fmt" | "mod" | "version") => Program::Plain,
-            _ => Program::Opaque,
-        },
+        _ if KnownRunner::started_by(name, &[]).is_some() => TESTS,
+        _ if KnownRunner::started_by(name, &["test"]).is_some() => {
+            match after_options(arguments, "-C").first().map(String::as_str) {
+                Some("test") if name == "go" && has_flag(arguments, "-c") => Program::Plain,
+                Some("test") => TESTS,
+                Some("build" | "vet" | "fmt" | "mod" | "version") => Program::Plain,
+                _ => Program::Opaque,
+            }
+        }
         _ if is_in(name, PRINTERS) => Program::Replays,
         _ if is_in(name, UTILITIES) => Program::Plain,
         _ => Program::Opaque,

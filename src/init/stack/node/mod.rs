@@ -96,10 +96,7 @@ pub(super) fn suites(project: &ProjectFolder) -> Vec<DetectedSuite> {
 
 /// For a package with no script that ends in a known runner.
 fn unscripted(project: &ProjectFolder, package: &Value, manager: Manager) -> Option<TestCommand> {
-    let (start, runner) = match NodeRunner::PROGRAMS
-        .into_iter()
-        .find(|(name, _)| depends_on(package, name))
-    {
+    let (start, runner) = match NodeRunner::programs().find(|(name, _)| depends_on(package, name)) {
         Some((program, runner)) => (format!("{} {program}", manager.execute()), runner),
         None if tests_mention(project, "node:test") => ("node --test".into(), NodeRunner::BuiltIn),
         None if tests_mention(project, "bun:test") => ("bun test".into(), NodeRunner::Bun),

@@ -1,5 +1,6 @@
 //! Node's test runners: how a script starts each, and the flags that it needs.
 
+use crate::conventions::{AVA, BUN, JEST, KnownRunner, MOCHA, NODE_TEST, VITEST};
 use crate::init::project::ProjectFolder;
 use crate::init::stack::FOCUSED_FILES;
 
@@ -38,12 +39,11 @@ pub(super) enum NodeRunner {
 }
 
 impl NodeRunner {
-    pub(super) const PROGRAMS: [(&str, Self); 4] = [
-        ("vitest", Self::Vitest),
-        ("jest", Self::Jest),
-        ("mocha", Self::Mocha),
-        ("ava", Self::Ava),
-    ];
+    /// Those that are a program, and a package, of their own.
+    pub(super) fn programs() -> impl Iterator<Item = (&'static str, Self)> {
+        let runners = [Self::Vitest, Self::Jest, Self::Mocha, Self::Ava].into_iter();
+        runners.filter_map(|runner| Some((runner.known()?.programs().next()?, runner)))
+    }
 
     /// The runner that `script` ends in, which is the command that gets any further arguments, and
     /// the arguments that the script gives it.
@@ -66,7 +66,7 @@ impl NodeRunner {
 
     fn named(path: &str) -> Option<Self> {
         let program = path.rsplit('/').next()?.trim_start_matches('_').trim_end_matches(".js");
-        Self::PROGRAMS.into_iter().find(|(name, _)| *name == program).map(|(_, runner)| runner)
+        Self::programs().find(|(name, _)| *name == program).map(|(_, runner)| runner)
     }
 
     /// The flags with which it runs only the files of a `focus`, after a script's `arguments`.
@@ -120,13 +120,18 @@ impl NodeRunner {
     }
 
     pub(super) fn settings(self) -> &'static [&'static str] {
+        self.known().map_or(&[], |runner| runner.settings)
+    }
+
+    fn known(self) -> Option<&'static KnownRunner> {
         match self {
-            Self::Jest => &["package.json#jest", "jest.config.*"],
-            Self::Vitest => &["vitest.config.*", "vitest.workspace.*", "vite.config.*"],
-            Self::Mocha => &["package.json#mocha", ".mocharc.*"],
-            Self::Ava => &["package.json#ava", "ava.config.*"],
-            Self::Bun => &["bunfig.toml#test"],
-            Self::BuiltIn | Self::AsItIs => &[],
+            Self::Jest => Some(&JEST),
+            Self::Vitest => Some(&VITEST),
+            Self::Mocha => Some(&MOCHA),
+            Self::Ava => Some(&AVA),
+            Self::Bun => Some(&BUN),
+            Self::BuiltIn => Some(&NODE_TEST),
+            Self::AsItIs => None,
         }
     }
 }

@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use crate::init::project::{ProjectFolder, is_installed};
+use crate::init::project::ProjectFolder;
 use crate::init::stack::{DetectedSuite, PYTHON_MANIFESTS, shell_word, strings};
+use crate::process::installed_program;
 
 pub(super) const REQUIREMENTS: [&str; 4] = [
     "requirements.txt",
@@ -22,7 +23,7 @@ pub(super) fn interpreter(
 ) -> String {
     let extra = test_group(&pyproject["project"]["optional-dependencies"]);
     let group = test_group(&pyproject["dependency-groups"]);
-    if project.has("uv.lock") && is_installed("uv") {
+    if project.has("uv.lock") && installed_program("uv").is_some() {
         suite.install = strings(&["python3 -m pip install uv"]);
         let selection = match (group, extra) {
             (Some("dev"), _) | (None, None) => String::new(),
@@ -36,7 +37,7 @@ pub(super) fn interpreter(
         };
         return format!("uv run --frozen{selection}{lent} python");
     }
-    if project.has("poetry.lock") && is_installed("poetry") {
+    if project.has("poetry.lock") && installed_program("poetry").is_some() {
         suite.install = strings(&["python3 -m pip install poetry", "poetry install"]);
         // With an active environment, poetry would point that one at the copy.
         let setup = "env -u VIRTUAL_ENV -u CONDA_PREFIX POETRY_VIRTUALENVS_IN_PROJECT=true poetry install -q";

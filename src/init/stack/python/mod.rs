@@ -8,6 +8,7 @@ use self::declared::DeclaredTests;
 use self::environment::REQUIREMENTS;
 use self::invocation::{Invocation, PythonRunner};
 use super::{DetectedSuite, ProjectFolder, Stack, strings};
+use crate::conventions::PYTEST;
 
 const TEST_FILES: [&str; 2] = ["**/test*.py", "**/*_test.py"];
 /// So many test files are read to see which runner they are written for.
@@ -74,16 +75,7 @@ fn suite(
         ]));
     }
     if pytest {
-        suite.protect = strings(&[
-            "**/conftest.py",
-            "pytest.ini",
-            ".pytest.ini",
-            "pytest.toml",
-            ".pytest.toml",
-            "pyproject.toml#tool.pytest",
-            "setup.cfg#tool:pytest",
-            "tox.ini#pytest",
-        ]);
+        suite.protect = strings(&[&["**/conftest.py"], PYTEST.settings].concat());
     } else {
         // `load_tests` in a package of tests decides what unittest runs.
         suite.protect = strings(&["{test,tests}/__init__.py"]);

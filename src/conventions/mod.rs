@@ -1,0 +1,10 @@
+//! What projects usually do: where they keep which files, and how their test runners are set up.
+
+mod role;
+mod runners;
+
+pub(crate) use role::{Role, is_documentation};
+pub(crate) use runners::{
+    AVA, BUN, CARGO_TEST, DENO, DOTNET_TEST, GO_TEST, JEST, KnownRunner, MOCHA, NEXTEST, NODE_TEST,
+    PYTEST, RSPEC, RUNNERS, SettingsFile, UNITTEST, VITEST,
+};
