@@ -2,7 +2,14 @@
 //!
 //! It decides nothing. `run`, the stop hook and `verify-evidence` each draw their own conclusions.
 
+#[cfg(test)]
+mod example;
+mod imports;
 pub(crate) mod protected;
+mod roles;
+mod runner_options;
+mod runner_settings;
+mod side_files;
 mod snapshot;
 mod sources;
 
@@ -11,6 +18,10 @@ use crate::error::Result;
 use crate::read;
 use crate::workspace::{ChangeKind, Commit, FileChange, Globs, Scan, Tree, TreePath, Workspace};
 pub(crate) use protected::Concern;
+pub(crate) use runner_options::RunnerOptions;
+#[allow(unused_imports)]
+pub(crate) use runner_settings::old_runner_settings;
+pub(crate) use side_files::SideFiles;
 pub(crate) use snapshot::{Snapshot, SnapshotRecord};
 pub(crate) use sources::ChangeSources;
 

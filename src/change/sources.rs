@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use super::Change;
+use super::roles::Roles;
 use crate::error::{Error, Result};
-use crate::plan::{Node, Plan};
+use crate::plan::Plan;
 use crate::review::{FileBytes, Sources};
 use crate::workspace::{FileChange, Globs, Kind, TreePath};
 
@@ -12,8 +13,7 @@ pub(crate) struct ChangeSources<'a> {
     change: &'a Change<'a>,
     /// What each changed file held before. One git process reads them all.
     earlier: HashMap<&'a TreePath, FileBytes>,
-    /// The nodes' `red.keep`.
-    test_files: Vec<&'a Globs>,
+    roles: Roles<'a>,
     excluded: Option<&'a Globs>,
 }
 
@@ -37,12 +37,13 @@ impl<'a> ChangeSources<'a> {
             None => FileBytes::Unreadable,
         });
         let absent = new.into_iter().map(|file| (&file.path, FileBytes::Absent));
-        Ok(Self {
+        let planned = Self {
             change,
             earlier: paths.into_iter().zip(contents).chain(absent).collect(),
-            test_files: plan.nodes.values().filter_map(Node::kept_files).collect(),
+            roles: Roles::planned(plan),
             excluded: plan.review.as_ref().map(|policy| &policy.exclude),
-        })
+        };
+        Ok(Self { roles: Roles::of(change, plan, &planned), ..planned })
     }
 }
 
@@ -72,7 +73,7 @@ impl Sources for ChangeSources<'_> {
     }
 
     fn is_test(&self, path: &TreePath) -> Option<bool> {
-        self.test_files.iter().any(|keep| keep.matches(path)).then_some(true)
+        self.roles.is_test(path)
     }
 
     fn is_excluded(&self, path: &TreePath) -> bool {

@@ -1,12 +1,12 @@
 //! Each node's test results, stored by the content that they are of, to spare a later run on the base.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::time::SystemTime;
 
 use super::{LabSetup, Side};
-use crate::change::Before;
+use crate::change::{Before, RunnerOptions, SideFiles};
 use crate::digest::{Digest, Hasher};
 use crate::error::Result;
 use crate::plan::{Node, NodeId};
@@ -20,7 +20,7 @@ const FOLDER: &str = "results";
 const KEPT: usize = 256;
 const MAX_BYTES: u64 = 256 << 20;
 /// Part of each key. A version that reads test output differently must not meet these entries.
-const FORMAT: &str = concat!("results-3 ", env!("CARGO_PKG_VERSION"));
+const FORMAT: &str = concat!("results-4 ", env!("CARGO_PKG_VERSION"));
 
 /// A test's suite, name and status.
 type StoredTest = (String, String, Status);
@@ -31,18 +31,27 @@ pub(crate) struct StoredResults<'a> {
     head: Option<Digest>,
     before: Option<Digest>,
     earlier: HashMap<NodeId, Vec<Test>>,
+    /// The nodes that may run only some of their tests, as `pytest --last-failed` does.
+    partial: HashSet<NodeId>,
 }
 
 impl<'a> StoredResults<'a> {
     /// Reads the earlier side's results now, before any proof can write to the store.
     pub(super) fn open(lab: &LabSetup<'a>) -> Result<Self> {
         let LabSetup { workspace, store, scan, .. } = *lab;
-        let mut stored = Self { store, head: None, before: None, earlier: HashMap::new() };
+        let mut stored = Self {
+            store,
+            head: None,
+            before: None,
+            earlier: HashMap::new(),
+            partial: HashSet::new(),
+        };
         let nodes: Vec<_> =
             lab.plan.nodes.values().filter(|node| lab.plan.reviews_tests_of(node)).collect();
         if nodes.is_empty() {
             return Ok(stored);
         }
+        stored.partial = choosing_tests(lab, &nodes);
         // A plan says how tests are judged, not what they do.
         let plan_places = lab.plan.places(workspace);
         let content = |tree: &Tree, commit: Option<&Commit>| -> Result<Digest> {
@@ -82,13 +91,16 @@ impl<'a> StoredResults<'a> {
         self.earlier.get(&node.id).map(Vec::as_slice)
     }
 
-    /// Stores the whole list of the node's tests on one side.
+    /// Stores the whole list of the node's tests on one side, unless its runner chose only some.
     pub(crate) fn keep(&self, node: &Node, side: Side, tests: &[Test], secrets: &Secrets) {
         let content = match side {
             Side::Before => self.before,
             Side::Head => self.head,
         };
         let Some(content) = content else { return };
+        if self.partial.contains(&node.id) {
+            return;
+        }
         let record = |test: &Test| -> StoredTest {
             (test.id.suite().unwrap_or_default().to_owned(), test.id.name().to_owned(), test.status)
         };
@@ -118,6 +130,16 @@ impl<'a> StoredResults<'a> {
         };
         Some(records.into_iter().map(test).collect())
     }
+}
+
+/// Those of `nodes` whose runner, on either side, chooses tests by earlier runs or by git.
+fn choosing_tests(lab: &LabSetup<'_>, nodes: &[&Node]) -> HashSet<NodeId> {
+    let head = SideFiles::head(lab.workspace, lab.scan);
+    let before =
+        lab.change.map(|change| SideFiles::before(change, |it| change.old_bytes(it).ok()?));
+    let sides: Vec<_> = before.iter().chain([&head]).map(RunnerOptions::read).collect();
+    let choosing = nodes.iter().filter(|node| sides.iter().any(|side| side.chooses_tests(node)));
+    choosing.map(|node| node.id.clone()).collect()
 }
 
 /// All that the node's results are taken to depend on. Ignored files and services are no part of it.
