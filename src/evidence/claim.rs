@@ -13,6 +13,7 @@ use super::CommandLine;
 use super::own_files::{self, FileId};
 use crate::digest::Digest;
 use crate::error::{Code, Error, Problem, Result, wording};
+use crate::process::Secrets;
 use crate::read;
 use crate::syntax::document::{Document, Format};
 
@@ -39,6 +40,46 @@ pub(crate) struct Claim {
     /// The tests that are known to fail on these files. A run that names none is admitted by its command.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) known_failures: Option<Vec<String>>,
+    /// The tests that the work rewrote, removed or skipped on purpose.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) changed_tests: Option<Vec<ChangedTest>>,
+}
+
+/// A test that no longer promises what it did.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "an object with `test` and `reason`")]
+pub(crate) struct ChangedTest {
+    /// Its name, as under `must_pass`, or its file.
+    pub(crate) test: String,
+    /// Why its old version no longer holds.
+    // An absent reason is refused like an empty one, with the test's name.
+    #[serde(default)]
+    #[schemars(!default)]
+    pub(crate) reason: String,
+}
+
+impl ChangedTest {
+    pub(super) fn masked(&self, secrets: &Secrets) -> Self {
+        Self { test: secrets.mask(self.test.trim()), reason: secrets.mask(self.reason.trim()) }
+    }
+
+    /// What the entry at `index` of the list lacks.
+    fn missing_field(&self, index: usize) -> Option<Problem> {
+        let Self { test, reason } = self.masked(&Secrets::new([]));
+        let (what, hint) = if test.is_empty() {
+            ("names no `test`".to_owned(), "name the test, or its file")
+        } else if reason.is_empty() {
+            (
+                format!("gives no `reason` for {test:.200}"),
+                "say why its old version no longer holds",
+            )
+        } else {
+            return None;
+        };
+        Some(
+            Problem::new(Code::MissingField, format!("`changed_tests[{index}]` {what}")).hint(hint),
+        )
+    }
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -163,6 +204,10 @@ impl Claim {
         self.known_failures.as_deref().unwrap_or_default()
     }
 
+    pub(super) fn changed_tests(&self) -> &[ChangedTest] {
+        self.changed_tests.as_deref().unwrap_or_default()
+    }
+
     pub(super) fn summary(&self) -> &str {
         self.architecture_summary.as_deref().unwrap_or_default().trim()
     }
@@ -182,7 +227,9 @@ impl Claim {
         let missing = |(field, _, hint)| {
             Problem::new(Code::MissingField, format!("`{field}` is missing or empty")).hint(hint)
         };
-        fields.into_iter().filter(|(_, is_missing, _)| *is_missing).map(missing).collect()
+        let fields = fields.into_iter().filter(|(_, is_missing, _)| *is_missing).map(missing);
+        let admitted = self.changed_tests().iter().enumerate();
+        fields.chain(admitted.filter_map(|(index, test)| test.missing_field(index))).collect()
     }
 }
 

@@ -4,7 +4,7 @@ use super::claim::{Citation, DescribedFile, MAX_CITATIONS, SourceFile};
 use super::files::Files;
 use super::stale_execution::PresentFiles;
 use super::verify::is_test_log;
-use super::{Claim, Ledger, LedgerEntry, SessionId, own_files};
+use super::{ChangedTest, Claim, Ledger, LedgerEntry, SessionId, own_files};
 use crate::change::{Before, Change};
 use crate::error::wording::some_of;
 use crate::error::{Code, Problem, Result};
@@ -23,6 +23,7 @@ pub(crate) struct Draft<'a> {
     pub(crate) summary: String,
     pub(crate) entry_points: Vec<String>,
     pub(crate) known_failures: Vec<String>,
+    pub(crate) changed_tests: Vec<ChangedTest>,
 }
 
 impl Draft<'_> {
@@ -90,6 +91,7 @@ impl Draft<'_> {
             architecture_summary: Some(self.summary),
             test_evidence: Some(cited.into_iter().rev().map(cite).collect()),
             known_failures: Some(self.known_failures).filter(|it| !it.is_empty()),
+            changed_tests: Some(self.changed_tests).filter(|it| !it.is_empty()),
         };
         Ok((claim, warnings))
     }

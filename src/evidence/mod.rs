@@ -22,7 +22,7 @@ mod stale_execution;
 mod traceback;
 mod verify;
 
-pub(crate) use claim::{Claim, Mode, Submitted};
+pub(crate) use claim::{ChangedTest, Claim, Mode, Submitted};
 pub(crate) use command::CommandLine;
 pub(crate) use draft::Draft;
 pub(crate) use execution::{Execution, Executor, SessionId};

@@ -5,7 +5,7 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{CommandLine, Execution, ExecutionId, Mode, SealedFile, SessionId};
+use super::{ChangedTest, CommandLine, Execution, ExecutionId, Mode, SealedFile, SessionId};
 use crate::digest::Digest;
 use crate::error::Problem;
 use crate::proof::{Protected, ReviewItem};
@@ -45,6 +45,9 @@ pub(crate) struct ClaimPredicate {
     /// The tests that the claim admits to fail.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) known_failures: Vec<String>,
+    /// The tests that the claim admits to have changed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) changed_tests: Vec<ChangedTest>,
     pub(crate) warnings: Vec<Problem>,
 }
 

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{Console, Page, Report, Tone};
 use crate::error::wording::{count, nearby, some_of};
 use crate::error::{Code, Exit, Findings, Problem};
-use crate::evidence::{Claim, ClaimPredicate, ClaimVerdict, LedgerEntry, Mode};
+use crate::evidence::{ChangedTest, Claim, ClaimPredicate, ClaimVerdict, LedgerEntry, Mode};
 use crate::process::Ending;
 use crate::proof::{Protected, ReviewItem};
 use crate::results::Outcome;
@@ -146,6 +146,7 @@ impl Report for VerdictReport {
                 "test_evidence": claim.test_evidence,
                 "review": claim.review,
                 "known_failures": claim.known_failures,
+                "changed_tests": claim.changed_tests,
             }),
             ClaimVerdict::Refused { review, .. } => json!({
                 "mode": self.mode,
@@ -224,6 +225,9 @@ fn accepted(page: &mut Page, claim: &ClaimPredicate) {
     }
     for test in &claim.known_failures {
         row(page, "failing").line(test);
+    }
+    for ChangedTest { test, reason } in &claim.changed_tests {
+        row(page, "changed").line(format_args!("{test}: {reason}"));
     }
 }
 

@@ -31,6 +31,12 @@ pub(super) fn judge(receipt: &Path, claim: &ClaimPredicate, root: &Path, tree: &
         let message = format!("{name} admits failing tests: {}", some_of(&claim.known_failures));
         findings.warnings.push(Problem::new(Code::KnownFailures, message));
     }
+    if !claim.changed_tests.is_empty() {
+        let tests = claim.changed_tests.iter().map(|it| format!("{} ({})", it.test, it.reason));
+        let message = format!("{name} admits changed tests: {}", some_of(tests));
+        let hint = "decide whether these tests may change";
+        findings.warnings.push(Problem::new(Code::ProtectedChange, message).hint(hint));
+    }
 
     let counts = || claim.test_evidence.iter().map(|run| run.tests);
     let fault = if claim.files.is_empty() {

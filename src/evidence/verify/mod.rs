@@ -117,6 +117,7 @@ impl Verifier<'_> {
         if !findings.problems.is_empty() {
             return Ok(ClaimVerdict::Refused { findings, outputs, review: Box::new(review) });
         }
+        let secrets = self.plan.map_or_else(|| Secrets::new([]), Plan::secrets);
         Ok(ClaimVerdict::Accepted(Box::new(ClaimPredicate {
             tool: Tool::current(),
             mode: self.mode,
@@ -127,18 +128,15 @@ impl Verifier<'_> {
             base,
             session: self.executor.session.clone(),
             claim_sha256: submitted.digest,
-            architecture_summary: Secrets::new([]).mask(claim.summary()),
+            architecture_summary: secrets.mask(claim.summary()),
             files: sealed.values().map(Found::seal).collect(),
             entry_points,
             unchecked: unchecked.into_iter().collect(),
             test_evidence: runs,
             review: review.review.items,
             protected: review.protected,
-            known_failures: claim
-                .known_failures()
-                .iter()
-                .map(|it| Secrets::new([]).mask(it))
-                .collect(),
+            known_failures: claim.known_failures().iter().map(|it| secrets.mask(it)).collect(),
+            changed_tests: claim.changed_tests().iter().map(|it| it.masked(&secrets)).collect(),
             warnings: findings.warnings,
         })))
     }

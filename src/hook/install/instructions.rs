@@ -17,7 +17,8 @@ When you stop, proofgate runs the checks in its plan (`proofgate.toml`) and send
 Run tests as `proofgate exec -c 'COMMAND'` with the plan's own command: a pass on the final files is not run again.
 When a test fails, fix the code. Do not skip, delete or weaken a test, and do not edit the plan or the files under its `protect`, unless you are asked to.
 Before you say that a change is done, make a claim and check it: `proofgate claim --summary 'WHAT YOU DID' | proofgate verify-evidence -`.
-If you cannot make a test pass, say so plainly, and admit it in the claim with `--known-failure TEST`.";
+If you cannot make a test pass, say so plainly, and admit it in the claim with `--known-failure TEST`.
+If the task changes what a test expects, say so plainly, and admit it in the claim with `--changed-test TEST 'REASON'`.";
 
 pub(super) fn with_host(file: &str, text: &str, host: Host) -> Result<String> {
     let newline = newline(text);

@@ -1,5 +1,6 @@
 //! `exec`, `claim` and `verify-evidence`.
 
+mod changed_tests;
 mod claims;
 mod commands;
 mod exec;
