@@ -20,24 +20,24 @@ pub(super) struct ProofArgs {
     /// What the change will merge into; its rules apply [default: the plan's `base`, else auto]
     #[arg(long, value_name = "REV", help_heading = "Against the base")]
     base: Option<TargetArg>,
-    /// What a protected change does [default: fail with --base, except on pushes and merge queues]
-    #[arg(long, value_name = "MODE", help_heading = "Against the base")]
-    protected: Option<ProtectedMode>,
     #[command(flatten)]
-    accept: AcceptArg,
+    approval: ApprovalArgs,
     /// Fail a change outside `red.keep` that no test needs
     #[arg(long, help_heading = "Against the base")]
     require_red: bool,
 }
 
 #[derive(Debug, clap::Args)]
-pub(super) struct AcceptArg {
+pub(super) struct ApprovalArgs {
+    /// What a protected change does [default: fail, except on pushes, merge queues and under --warn-unstaged]
+    #[arg(long, value_name = "MODE", help_heading = "Against the base")]
+    pub(super) protected: Option<ProtectedMode>,
     /// Allow exactly the protected changes that have this digest
     #[arg(long, value_name = "DIGEST", value_delimiter = ',', help_heading = "Against the base")]
     accept_protected: Vec<String>,
 }
 
-impl AcceptArg {
+impl ApprovalArgs {
     /// A CI job passes an empty variable when nobody has allowed anything.
     pub(super) fn digests(&self) -> Vec<String> {
         let given = self.accept_protected.iter().map(|digest| digest.trim().to_owned());
@@ -52,8 +52,8 @@ impl ProofArgs {
             jobs: self.jobs,
             fail_fast: self.fail_fast,
             target: self.base.map(String::from),
-            protected: self.protected,
-            accept: self.accept.digests(),
+            protected: self.approval.protected,
+            accept: self.approval.digests(),
             require_red: self.require_red,
             ..ProofOptions::default()
         }

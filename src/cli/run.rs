@@ -10,7 +10,7 @@ use crate::error::wording::some_of;
 use crate::error::{Code, Exit, Problem, Result};
 use crate::plan::{NodeId, Period, Plan, Shard};
 use crate::probe::ProbeBudget;
-use crate::proof::ProofOptions;
+use crate::proof::{ProofOptions, ProtectedMode};
 use crate::receipt::Statement;
 use crate::report::run::RunReport;
 use crate::workflow;
@@ -59,7 +59,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     };
 
     let unstaged = if args.warn_unstaged { project.workspace.unstaged()? } else { Vec::new() };
-    let options = ProofOptions {
+    let mut options = ProofOptions {
         only: chosen(&plan, &args.nodes, args.shard)?,
         affected: args.affected,
         use_cache: true,
@@ -74,6 +74,10 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         },
         ..args.proof.options()
     };
+    if args.warn_unstaged {
+        // Nobody can approve in a commit hook.
+        options.protected.get_or_insert(ProtectedMode::Report);
+    }
     let mut run = context.prove(&project, &plan, &publisher.guard(options))?;
     run.findings.problems.extend(args.document.refusal(&plan));
     if !unstaged.is_empty() {

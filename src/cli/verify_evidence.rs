@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::Context;
 use super::exec::{SessionArg, TimeoutArg};
 use super::outputs::ReceiptArgs;
-use super::proving::AcceptArg;
+use super::proving::ApprovalArgs;
 use super::target::TargetArg;
 use crate::error::{Exit, Result};
 use crate::evidence::{ClaimVerdict, Executor, Mode, Submitted, Verifier};
@@ -26,7 +26,7 @@ pub(super) struct Args {
     #[arg(long)]
     rerun: bool,
     #[command(flatten)]
-    accept: AcceptArg,
+    approval: ApprovalArgs,
     #[command(flatten)]
     timeout: TimeoutArg,
     #[command(flatten)]
@@ -43,7 +43,8 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let plan = project.plan().ok();
     let verifier = Verifier {
         plan: plan.as_ref(),
-        accept: &args.accept.digests(),
+        accept: &args.approval.digests(),
+        protected: args.approval.protected,
         executor: Executor {
             workspace: &project.workspace,
             may_change: &project.may_change(),

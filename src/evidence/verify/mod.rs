@@ -22,7 +22,7 @@ use crate::error::wording::{count, some_of};
 use crate::error::{Code, Findings, Problem, Result};
 use crate::plan::Plan;
 use crate::process::Secrets;
-use crate::proof::ClaimReview;
+use crate::proof::{ClaimReview, ProtectedMode};
 use crate::receipt::{Tool, TreeRecord};
 use crate::store::Store;
 use crate::workspace::{Base, ChangeKind, FileChange, TreePath};
@@ -39,6 +39,8 @@ pub(crate) struct Verifier<'a> {
     pub(crate) plan: Option<&'a Plan>,
     /// Digests of findings that a reviewer has allowed.
     pub(crate) accept: &'a [String],
+    /// `--protected`.
+    pub(crate) protected: Option<ProtectedMode>,
 }
 
 #[must_use]
