@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::duties::Duties;
-use super::rules::PlanText;
+use super::plan_text::PlanText;
 use crate::change::protected::{HiddenFiles, hidden_files};
 use crate::change::{Before, Change, SnapshotRecord};
 use crate::digest::Digest;

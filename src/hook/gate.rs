@@ -10,8 +10,10 @@ use super::baseline::{Baseline, WorkState};
 use super::check::StopCheck;
 use super::decision::Decision;
 use super::payload::Background;
-use super::rules::{PlanText, StopRules};
+use super::plan_text::PlanText;
+use super::rules::StopRules;
 use super::session::{self, Phase, SessionFolder, SessionRecord, Told};
+use super::tasks::SessionTasks;
 use super::{Checkout, DEFAULT_BUDGET, Host, HostEvent, Reply, Response, budget};
 use crate::error::{Error, Result};
 use crate::evidence;
@@ -23,20 +25,49 @@ const PROMPT_PATIENCE: Duration = Duration::from_secs(20);
 const PLAN_ADOPTED: &str = "the plan changed between turns, and the stop hook now goes by it";
 const TEAMMATES_AT_WORK: &str = "the changes were not checked, since teammates are still running; `proofgate run` checks them now";
 
+/// Answers `event` in each of the session's checkouts, and tells each of the others.
+pub(crate) fn answer_in_all(
+    mut checkouts: Vec<Checkout>,
+    event: HostEvent,
+    session: &str,
+    host: Host,
+    called_at: Instant,
+) -> Response {
+    // A work tree that was just entered goes first: it takes over from the record of the one that was left.
+    checkouts
+        .sort_by_cached_key(|it| session::is_on_record(&it.store, it.workspace.root(), session));
+    let answer = |checkout: &Checkout| {
+        let counterparts =
+            if checkouts.len() > 1 { checkout.workspace.counterparts() } else { Vec::new() };
+        let is_counterpart =
+            |other: &&Checkout| counterparts.iter().any(|root| root == other.workspace.root());
+        let counterparts = checkouts.iter().filter(is_counterpart).collect();
+        let gate = StopGate { checkout, counterparts, session, host, called_at };
+        let mut response = gate.answer(event).unwrap_or_else(|error| Reply::fault(&error).into());
+        if !checkout.is_current {
+            response.reply.place_in(checkout.workspace.root());
+        }
+        response
+    };
+    let response = checkouts.iter().map(answer).fold(Reply::Silent.into(), Response::together_with);
+    session::link(&checkouts, session);
+    response
+}
+
 /// The hook, in one checkout for one session.
-pub(super) struct StopGate<'a> {
-    pub(super) checkout: &'a Checkout,
+struct StopGate<'a> {
+    checkout: &'a Checkout,
     /// The session's other work trees of the same project.
-    pub(super) counterparts: Vec<&'a Checkout>,
-    pub(super) session: &'a str,
+    counterparts: Vec<&'a Checkout>,
+    session: &'a str,
     /// Whose settings the hook was called from.
-    pub(super) host: Host,
+    host: Host,
     /// The budget counts from here.
-    pub(super) called_at: Instant,
+    called_at: Instant,
 }
 
 impl StopGate<'_> {
-    pub(super) fn answer(&self, event: HostEvent) -> Result<Response> {
+    fn answer(&self, event: HostEvent) -> Result<Response> {
         let Checkout { workspace, store, plan_path, .. } = self.checkout;
         let is_stop = matches!(event, HostEvent::Stop(_));
         let patience = if is_stop { DEFAULT_BUDGET.0 } else { PROMPT_PATIENCE };
@@ -166,9 +197,14 @@ impl StopGate<'_> {
             .iter()
             .for_each(|claim| workspace.leave_out(&self.checkout.workspace.root().join(claim)));
         let state = WorkState::of(&workspace, &scan, plan.as_ref().ok());
-        let started = self.started(&mut record);
+        let tasks = SessionTasks {
+            checkout: self.checkout,
+            counterparts: &self.counterparts,
+            session: self.session,
+        };
+        let started = tasks.started(&mut record);
         let owes_a_task =
-            plan.as_ref().is_ok_and(|plan| self.owes_a_task(&record.baseline, plan, &started));
+            plan.as_ref().is_ok_and(|plan| tasks.owes_a_task(&record.baseline, plan, &started));
         if record.baseline.is_at(state) && !owes_a_task {
             session.save(&SessionRecord::new(
                 record.baseline,
@@ -195,7 +231,7 @@ impl StopGate<'_> {
         };
         let change = record.baseline.change(&workspace, &scan, session.blobs())?;
         let rules = StopRules::since(&record.baseline, &session.blobs(), plan, &change)?;
-        let duties = self.duties(&rules.plan, &started)?;
+        let duties = tasks.duties(&rules.plan, &started)?;
         let outcome = StopCheck {
             store: &self.checkout.store,
             claims: &claims,

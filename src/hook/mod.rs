@@ -9,15 +9,18 @@ mod gate;
 mod host;
 pub(crate) mod install;
 mod payload;
+mod plan_text;
 mod recorded;
 mod reply;
 mod rules;
 mod session;
+mod tasks;
 
 use std::time::Duration;
 
 use crate::plan::{Period, Plan};
-pub(crate) use checkout::{Checkout, answer_in_all};
+pub(crate) use checkout::Checkout;
+pub(crate) use gate::answer_in_all;
 pub(crate) use host::{Dialect, Host};
 pub(crate) use payload::{HostEvent, Payload};
 pub(crate) use reply::{BLOCK_HEADLINE, Block, NewFailure, Reply, Response};

@@ -1,40 +1,15 @@
 //! Which plan judges a stop, and how the agent has changed the rules since the baseline.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
 
 use super::baseline::Baseline;
+use super::plan_text::PlanText;
 use super::session::SessionFolder;
 use crate::change::{Change, Concern, protected};
-use crate::digest::Digest;
-use crate::error::{Code, Error, Problem, Result};
-use crate::plan::{self, NodeId, Plan};
-use crate::read;
+use crate::error::{Error, Result};
+use crate::plan::{NodeId, Plan};
 use crate::store::Blobs;
 use crate::workspace::{Scan, Workspace};
-
-/// A plan's file, read once and parsed only when that is needed.
-pub(super) struct PlanText {
-    pub(super) path: PathBuf,
-    pub(super) bytes: Vec<u8>,
-}
-
-impl PlanText {
-    pub(super) fn read(path: Option<&Path>) -> Result<Self> {
-        let missing = || Problem::new(Code::NoPlan, "there is no proofgate.toml");
-        let path = path.ok_or_else(missing)?;
-        let bytes = read::bytes(path, plan::MAX_BYTES)?;
-        Ok(Self { path: std::path::absolute(path).map_err(Error::io("find", path))?, bytes })
-    }
-
-    pub(super) fn digest(&self) -> Digest {
-        Digest::of(&self.bytes)
-    }
-
-    pub(super) fn parse(&self) -> Result<Plan> {
-        Plan::parse(&self.path, &self.bytes)
-    }
-}
 
 pub(super) struct StopRules {
     /// The baseline's plan, or the present one if that only asks for more.
