@@ -27,7 +27,7 @@ pub(crate) struct Snapshot {
 }
 
 /// What is stored to find a snapshot again.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct SnapshotRecord {
     pub(crate) tree: Digest,
     /// The tree's manifest, among the blobs.

@@ -9,6 +9,7 @@ use super::proving::ApprovalArgs;
 use super::target::TargetArg;
 use crate::error::{Exit, Result};
 use crate::evidence::{ClaimVerdict, Executor, Mode, Submitted, Verifier};
+use crate::hook;
 use crate::lab::Bytecode;
 use crate::report::evidence::VerdictReport;
 
@@ -41,14 +42,19 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let mut project = context.project()?;
     let publisher = args.receipt.publisher(&mut project)?;
     let plan = project.plan().ok();
+    let session = args.session.current()?;
+    let id = session.as_ref().map(ToString::to_string);
     let verifier = Verifier {
         plan: plan.as_ref(),
         accept: &args.approval.digests(),
         protected: args.approval.protected,
+        find_baselines: &|tree| {
+            hook::baselines_for_claim(&project.workspace, &project.store, id.as_deref(), tree)
+        },
         executor: Executor {
             workspace: &project.workspace,
             may_change: &project.may_change(),
-            session: args.session.current()?,
+            session,
             timeout: args.timeout.timeout.0,
             // A rerun believes nothing that is stored.
             bytecode: Bytecode::Fresh,

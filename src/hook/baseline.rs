@@ -164,6 +164,10 @@ impl Baseline {
         Ok(())
     }
 
+    pub(super) fn files(&self) -> BaselineFiles {
+        BaselineFiles { commit: self.commit.clone(), snapshot: self.files.clone() }
+    }
+
     /// What the agent has changed.
     pub(super) fn change<'a>(
         &self,
@@ -171,16 +175,37 @@ impl Baseline {
         scan: &'a Scan,
         blobs: Blobs,
     ) -> Result<Change<'a>> {
-        let before = match &self.files {
-            Some(files) => Before::Snapshot(files.open(self.commit.clone(), blobs)?),
-            None => self.commit.clone().into(),
-        };
-        let mut change = Change::since(before, workspace, scan)?;
+        let mut change = Change::since(self.files().open(blobs)?, workspace, scan)?;
         if let Before::Nothing = change.before {
             // With no start seen and no commit, no file is known to be the agent's.
             change.files.clear();
         }
         Ok(change)
+    }
+}
+
+/// What it takes to find a baseline's files again.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct BaselineFiles {
+    commit: Option<Commit>,
+    /// `None` if the commit stands in for it.
+    snapshot: Option<SnapshotRecord>,
+}
+
+impl BaselineFiles {
+    pub(super) fn open(&self, blobs: Blobs) -> Result<Before> {
+        Ok(match &self.snapshot {
+            Some(snapshot) => Before::Snapshot(snapshot.open(self.commit.clone(), blobs)?),
+            None => self.commit.clone().into(),
+        })
+    }
+
+    /// Whether they are known, and may be other files than `tree`.
+    pub(super) fn may_differ_from(&self, tree: Digest) -> bool {
+        match &self.snapshot {
+            Some(snapshot) => snapshot.tree != tree,
+            None => self.commit.is_some(),
+        }
     }
 }
 

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::baseline::{Baseline, WorkState};
 use super::check::StopCheck;
+use super::claim_baselines::SessionHistory;
 use super::decision::Decision;
 use super::payload::Background;
 use super::plan_text::PlanText;
@@ -77,6 +78,8 @@ impl StopGate<'_> {
             Some(record) => record,
             None => self.first_record(&session, is_stop, plan.as_ref().map_err(again)?)?,
         };
+        let rested = !is_stop && record.phase != Phase::Working;
+        let _noted_again_at_the_next_event = SessionHistory::note_head(&session, workspace, rested);
         match event {
             // A resumed or compacted session keeps what it owes.
             HostEvent::Start => Ok(Reply::Silent.into()),
@@ -192,6 +195,7 @@ impl StopGate<'_> {
         let resting =
             |phase| if background == Background::Nothing { phase } else { Phase::Working };
         let (scan, claims) = self.scan()?;
+        SessionHistory::note_stop(session, scan.tree.digest())?;
         let mut workspace = self.checkout.workspace.clone();
         claims
             .iter()
@@ -254,6 +258,10 @@ impl StopGate<'_> {
                 // What someone has edited since the proofs ended stays to be proved.
                 let proved = rescanned.as_ref().filter(|after| after.tree.digest() == tree);
                 let plan = plan.as_ref().map_err(again)?;
+                SessionHistory::note_stop(session, tree)?;
+                if review.iter().any(|item| item.needs_approval) {
+                    SessionHistory::keep(session, &record.baseline)?;
+                }
                 record.phase = resting(Phase::Clear);
                 self.move_baseline(session, record, proved.unwrap_or(&scan), plan, |baseline| {
                     (baseline.standings, baseline.met) = (standings, duties);

@@ -3,6 +3,7 @@
 mod baseline;
 mod check;
 mod checkout;
+mod claim_baselines;
 mod decision;
 mod duties;
 mod gate;
@@ -20,6 +21,7 @@ use std::time::Duration;
 
 use crate::plan::{Period, Plan};
 pub(crate) use checkout::Checkout;
+pub(crate) use claim_baselines::baselines_for_claim;
 pub(crate) use gate::answer_in_all;
 pub(crate) use host::{Dialect, Host};
 pub(crate) use payload::{HostEvent, Payload};

@@ -18,10 +18,12 @@ use crate::store::{self, Blobs, InUse, Lock, Store};
 use crate::workflow::AttemptCounts;
 use crate::workspace::write;
 
-const SESSIONS: &str = "sessions";
-const RECORD: &str = "record.json";
+pub(super) const SESSIONS: &str = "sessions";
+pub(super) const RECORD: &str = "record.json";
 /// The roots of all the session's checkouts, if it has several.
 const LINKS: &str = "checkouts.json";
+/// The blobs of the baseline.
+pub(super) const BLOBS: &str = "kept";
 const KEPT_SESSIONS: usize = 32;
 const MAX_RECORD: u64 = 256 << 20;
 
@@ -112,11 +114,11 @@ pub(super) fn link(checkouts: &[Checkout], id: &str) {
     }
 }
 
-fn folder_of(store: &Store, root: &Path, id: &str) -> PathBuf {
+pub(super) fn folder_of(store: &Store, root: &Path, id: &str) -> PathBuf {
     store.path().join(SESSIONS).join(key(root, id).to_string())
 }
 
-fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
+pub(super) fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
     serde_json::from_slice(&read::bytes(path, MAX_RECORD).ok()?).ok()
 }
 
@@ -152,7 +154,11 @@ impl SessionFolder {
         write::replace_cache(&self.folder.join(RECORD), &bytes)
     }
 
+    pub(super) fn path(&self) -> &Path {
+        &self.folder
+    }
+
     pub(super) fn blobs(&self) -> Blobs {
-        Blobs::new(self.folder.join("kept"))
+        Blobs::new(self.folder.join(BLOBS))
     }
 }

@@ -43,6 +43,16 @@ impl Blobs {
         &self.folder
     }
 
+    /// Puts here all that `other` holds.
+    pub(crate) fn put_all(&mut self, other: &Self) -> Result<()> {
+        let entries = fs::read_dir(&other.folder).into_iter().flatten().flatten();
+        let digests = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        for bytes in digests.filter_map(|digest| other.get(digest)) {
+            self.put(&bytes)?;
+        }
+        Ok(())
+    }
+
     /// Removes what was not put here since it was opened.
     pub(crate) fn sweep(self) {
         let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();

@@ -18,6 +18,7 @@ use super::{
     Submitted,
 };
 use crate::change::{Before, Change};
+use crate::digest::Digest;
 use crate::error::wording::{count, some_of};
 use crate::error::{Code, Findings, Problem, Result};
 use crate::plan::Plan;
@@ -25,7 +26,7 @@ use crate::process::Secrets;
 use crate::proof::{ClaimReview, ProtectedMode};
 use crate::receipt::{Tool, TreeRecord};
 use crate::store::Store;
-use crate::workspace::{Base, ChangeKind, FileChange, TreePath};
+use crate::workspace::{Base, ChangeKind, FileChange, Scan, TreePath};
 use review::PassedRerun;
 
 pub(crate) struct Verifier<'a> {
@@ -41,6 +42,8 @@ pub(crate) struct Verifier<'a> {
     pub(crate) accept: &'a [String],
     /// `--protected`.
     pub(crate) protected: Option<ProtectedMode>,
+    /// Gives the stop hook's baselines for a claim on the tree with this digest.
+    pub(crate) find_baselines: &'a dyn Fn(Digest) -> Result<Vec<Before>>,
 }
 
 #[must_use]
@@ -141,6 +144,13 @@ impl Verifier<'_> {
             changed_tests: claim.changed_tests().iter().map(|it| it.masked(&secrets)).collect(),
             warnings: findings.warnings,
         })))
+    }
+
+    /// The files as the claim's session found them, oldest first. Their tests are old too.
+    fn baselines(&self, scan: &Scan) -> Result<Vec<Before>> {
+        // The hook sees the files without the claims.
+        let claims = own_files::claim_files(self.executor.workspace, &scan.tree);
+        (self.find_baselines)(scan.tree.without(|path| claims.contains(path)).digest())
     }
 }
 
