@@ -5,6 +5,7 @@ use std::num::NonZero;
 use super::target::TargetArg;
 use super::{Context, Project};
 use crate::error::Result;
+use crate::evidence;
 use crate::plan::Plan;
 use crate::proof::{self, ProofOptions, ProtectedMode, Run};
 use crate::report::run::Progress;
@@ -61,7 +62,7 @@ impl ProofArgs {
 }
 
 impl Context {
-    /// Proves `plan`, and shows a line for each node as it finishes.
+    /// Proves `plan`, and shows a line for each node as it finishes. Its passing tests can back a claim.
     pub(super) fn prove(
         &self,
         project: &Project,
@@ -69,8 +70,9 @@ impl Context {
         options: &ProofOptions,
     ) -> Result<Run> {
         let progress = Progress::new(&self.console);
-        proof::prove(&project.workspace, &project.store, plan, options, &|event| {
-            progress.show(event)
-        })
+        let Project { workspace, store, .. } = project;
+        let run = proof::prove(workspace, store, plan, options, &|event| progress.show(event))?;
+        let _only_for_claims = evidence::record_run(&run, plan, workspace, store);
+        Ok(run)
     }
 }

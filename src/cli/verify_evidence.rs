@@ -11,6 +11,7 @@ use crate::error::{Exit, Result};
 use crate::evidence::{ClaimVerdict, Executor, Mode, Submitted, Verifier};
 use crate::hook;
 use crate::lab::Bytecode;
+use crate::proof::ProofOptions;
 use crate::report::evidence::VerdictReport;
 
 #[derive(Debug, clap::Args)]
@@ -48,6 +49,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         plan: plan.as_ref(),
         accept: &args.approval.digests(),
         protected: args.approval.protected,
+        hidden: &publisher.guard(ProofOptions::default()).hidden,
         find_baselines: &|tree| {
             hook::baselines_for_claim(&project.workspace, &project.store, id.as_deref(), tree)
         },

@@ -114,6 +114,9 @@ pub(super) struct Citation {
     /// The folder in which it was run, from the root.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) cwd: Option<String>,
+    /// The plan's node whose positive it is. `--rerun` then runs it as the plan does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) node: Option<String>,
     /// How many tests passed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) passed: Option<usize>,

@@ -118,7 +118,7 @@ impl Draft<'_> {
         let (mut tried, mut passes) = (Vec::<&LedgerEntry>::new(), Vec::new());
         for (index, entry) in ours {
             let (run, later) = (&entry.execution, &entries[index + 1..]);
-            if tried.iter().any(|it| it.execution.is_repeated_by(run)) {
+            if tried.iter().any(|it| run.is_repeated_by(&it.execution)) {
                 continue;
             }
             tried.push(entry);
@@ -139,6 +139,7 @@ fn cite(LedgerEntry { id, execution }: &LedgerEntry) -> Citation {
         command: Some(execution.command.as_str().to_owned()),
         execution_id: Some(id.to_string()),
         cwd: Some(execution.cwd.clone()).filter(|cwd| !cwd.is_empty()),
+        node: execution.node.as_ref().map(ToString::to_string),
         passed: Some(execution.tests.counts.passed),
     }
 }

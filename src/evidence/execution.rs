@@ -16,6 +16,7 @@ use super::{CommandLine, own_files};
 use crate::digest::Digest;
 use crate::error::{Code, Error, Problem, Result, wording};
 use crate::lab::{BYTECODE_VARIABLE, Bytecode};
+use crate::plan::NodeId;
 use crate::process::{Ending, Environment, Runner, Secrets, Spec, Stream};
 use crate::results::{Counts, Outcome, Results};
 use crate::syntax::shell;
@@ -60,6 +61,9 @@ pub(crate) struct Execution {
     pub(crate) command: CommandLine,
     /// From the root, which is empty.
     pub(crate) cwd: String,
+    /// The node whose positive it is, if a plan ran it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) node: Option<NodeId>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) session: Option<SessionId>,
     pub(crate) started_at: Timestamp,
@@ -103,17 +107,30 @@ pub(crate) struct RecordedTests {
 }
 
 impl RecordedTests {
-    fn of(results: &Results, replayed: Vec<ReplayedOutput>, secrets: &Secrets) -> Self {
+    /// The names of the `failures` are masked already.
+    pub(super) fn new(
+        outcome: Outcome,
+        counts: Counts,
+        failures: impl Iterator<Item = String>,
+    ) -> Self {
+        let failures = failures.take(MAX_NAMED_FAILURES).map(|name| shortened(&name)).collect();
+        Self { outcome, counts, failures, hint: None, recited_from: None }
+    }
+
+    pub(super) fn of(results: &Results, replayed: Vec<ReplayedOutput>, secrets: &Secrets) -> Self {
         let failures = results.tests.iter().filter(|test| test.status.is_failure());
-        let name = |id: String| secrets.mask(&id).chars().take(200).collect();
+        let failures = failures.map(|test| secrets.mask(&test.id.to_string()));
+        let recited_from = replayed.into_iter().find_map(ReplayedOutput::confirm);
         Self {
-            outcome: results.outcome,
-            counts: results.counts,
-            failures: failures.take(MAX_NAMED_FAILURES).map(|it| name(it.id.to_string())).collect(),
             hint: results.specific_hint().filter(|_| results.outcome == Outcome::Unreadable),
-            recited_from: replayed.into_iter().find_map(ReplayedOutput::confirm).map(name),
+            recited_from: recited_from.map(|source| shortened(&secrets.mask(&source))),
+            ..Self::new(results.outcome, results.counts, failures)
         }
     }
+}
+
+fn shortened(name: &str) -> String {
+    name.chars().take(200).collect()
 }
 
 pub(crate) struct Executor<'a> {
@@ -171,6 +188,7 @@ impl Executor<'_> {
         let mut execution = Execution {
             command: CommandLine::new(&secrets.mask(command.as_str())),
             cwd: from_root.to_string_lossy().into_owned(),
+            node: None,
             session: self.session.clone(),
             started_at,
             finished_at,

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::stale_execution::PresentFiles;
 use super::{CommandLine, LastStop, LedgerEntry};
+use crate::plan::NodeId;
 use crate::proof::{NodeReport, ProofStep, Verdict};
 use crate::receipt::Receipt;
 use crate::results::{Counts, TestId};
@@ -37,6 +38,8 @@ pub(super) struct SeenRun {
     pub(super) command: CommandLine,
     /// `None` for a plan's node, whose receipt does not say.
     cwd: Option<String>,
+    #[serde(default)]
+    node: Option<NodeId>,
     /// Where it is recorded: "execution b964627d5e72".
     pub(super) record: String,
     finished_at: Timestamp,
@@ -124,6 +127,7 @@ fn add_executions(
         runs.push(SeenRun {
             command: execution.command.clone(),
             cwd: Some(execution.cwd.clone()),
+            node: execution.node.clone(),
             record: format!("execution {id}"),
             finished_at: execution.finished_at,
             counts,
@@ -156,7 +160,15 @@ impl SeenRun {
         };
         let command = CommandLine::new(&node.command(ProofStep::Positive)?.command);
         let record = format!("node `{}`", node.id);
-        Some(Self { command, cwd: None, record, finished_at, counts, failed })
+        Some(Self {
+            command,
+            cwd: None,
+            node: Some(node.id.clone()),
+            record,
+            finished_at,
+            counts,
+            failed,
+        })
     }
 
     pub(super) fn has_failed(&self) -> bool {
@@ -164,18 +176,20 @@ impl SeenRun {
     }
 
     fn repeats(&self, other: &Self) -> bool {
-        self.shares_folder(other) && self.command.is_same(&other.command)
+        self.shares_setting(other) && self.command.is_same(&other.command)
     }
 
-    fn shares_folder(&self, other: &Self) -> bool {
-        self.cwd.is_none() || other.cwd.is_none() || self.cwd == other.cwd
+    /// False for two folders, and for two nodes, which may run one command with different variables.
+    fn shares_setting(&self, other: &Self) -> bool {
+        (self.cwd.is_none() || other.cwd.is_none() || self.cwd == other.cwd)
+            && (self.node.is_none() || other.node.is_none() || self.node == other.node)
     }
 
     /// No record names the tests that passed, so the commands and the counts must tell.
     fn sequel(&self, failed: &FailedTests, later_passes: &[Self]) -> Sequel {
         let (own, ran) = (self.selection(), self.counts.passed + self.counts.failed);
         let mut left = failed.clone();
-        for pass in later_passes.iter().filter(|pass| pass.shares_folder(self)) {
+        for pass in later_passes.iter().filter(|pass| pass.shares_setting(self)) {
             let other = pass.selection();
             if pass.repeats(self) {
                 return Sequel::Flaked;

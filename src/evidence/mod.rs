@@ -1,7 +1,8 @@
 //! Whether an agent's claim is true: its files are what it says, and its tests passed on them.
 //!
-//! `execution` runs a command and `ledger` keeps the record. `claim` is what an agent hands in and
-//! `draft` writes an honest one. `verify` holds it to `files`, `pass`, `failures` and `stale_execution`.
+//! `execution` runs a command and `ledger` keeps the record, also of a `plan_run`. `claim`
+//! is what an agent hands in and `draft` writes an honest one. `verify` holds it to `files`, `pass`,
+//! `failures` and `stale_execution`.
 
 mod claim;
 mod command;
@@ -14,6 +15,7 @@ mod ledger;
 mod listener;
 mod own_files;
 mod pass;
+mod plan_run;
 mod receipt;
 mod replayed_output;
 mod secrets;
@@ -30,5 +32,6 @@ pub(crate) use files::SealedFile;
 pub(crate) use last_stop::LastStop;
 pub(crate) use ledger::{ExecutionId, Ledger, LedgerEntry};
 pub(crate) use own_files::claim_files;
+pub(crate) use plan_run::record_run;
 pub(crate) use receipt::{CitedRun, ClaimPredicate};
 pub(crate) use verify::{ClaimVerdict, Verifier};

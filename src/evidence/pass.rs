@@ -14,6 +14,10 @@ impl Execution {
     pub(crate) fn objections(&self, root: &Path) -> Vec<Problem> {
         let (command, analysis) = (&self.command, shell::analyze(self.command.as_str()));
         let mut problems = Vec::from_iter(objection_to_text(command, &analysis));
+        if self.node.is_some() {
+            // A node has a shell of its own, such as `bash -o pipefail`, and its results decide.
+            problems.retain(|problem| problem.code != Code::MaskedStatus);
+        }
         if let Some(dir) = foreign_dir(&analysis, root, &self.cwd) {
             let message =
                 format!("{command} runs its tests in {}, outside the root", dir.display());
@@ -76,9 +80,12 @@ impl Execution {
         self.tests.counts.failed > 0 && self.ran_tests()
     }
 
-    /// Whether `other` ran the same command in the same folder.
+    /// Whether `other` ran the same command in the same folder. Two nodes may share a command and
+    /// differ in their variables, so a node's run repeats only its own.
     pub(super) fn is_repeated_by(&self, other: &Self) -> bool {
-        self.cwd == other.cwd && self.command.is_same(&other.command)
+        self.cwd == other.cwd
+            && self.command.is_same(&other.command)
+            && (other.node.is_none() || other.node == self.node)
     }
 
     fn objection_to_results(&self) -> Option<Problem> {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{ChangedTest, CommandLine, Execution, ExecutionId, Mode, SealedFile, SessionId};
 use crate::digest::Digest;
 use crate::error::Problem;
+use crate::plan::NodeId;
 use crate::proof::{Protected, ReviewItem};
 use crate::receipt::{PredicateType, Statement, Subject, Tool, TreeRecord};
 use crate::results::Counts;
@@ -58,6 +59,8 @@ pub(crate) struct CitedRun {
     pub(crate) execution_id: Option<ExecutionId>,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub(crate) cwd: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) node: Option<NodeId>,
     pub(crate) finished_at: Timestamp,
     pub(crate) tests: Counts,
 }
@@ -68,6 +71,7 @@ impl CitedRun {
             command: execution.command.clone(),
             execution_id: id.cloned(),
             cwd: execution.cwd.clone(),
+            node: execution.node.clone(),
             finished_at: execution.finished_at,
             tests: execution.tests.counts,
         }

@@ -4,6 +4,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use jiff::Timestamp;
+
 use super::listener::{feed, modified};
 use crate::read;
 use crate::results::Reader;
@@ -51,6 +53,13 @@ impl ReplayedOutput {
     pub(super) fn confirm(self) -> Option<String> {
         let is_old = self.unless_renewed.is_none_or(|(file, before)| modified(&file) == before);
         is_old.then_some(self.source)
+    }
+
+    /// The same, for one that was only looked for after a command that began at `start`.
+    pub(super) fn confirm_after(self, start: Timestamp) -> Option<String> {
+        let written_at = self.unless_renewed.and_then(|(_, written_at)| written_at);
+        let written_at = written_at.and_then(|time| Timestamp::try_from(time).ok());
+        written_at.is_none_or(|time| time < start).then_some(self.source)
     }
 }
 

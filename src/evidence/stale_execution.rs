@@ -76,7 +76,8 @@ impl PresentFiles<'_> {
     ) -> Option<Problem> {
         let failure = later.iter().enumerate().rev().find_map(|(index, entry)| {
             let run = &entry.execution;
-            let is_same_failing = pass.is_repeated_by(run) && !run.ending.is_success();
+            let has_failed = || !run.ending.is_success() || run.failed_tests();
+            let is_same_failing = pass.is_repeated_by(run) && has_failed();
             let is_same_tree = || {
                 [pass.tree_before, pass.tree_after].contains(&run.tree_before)
                     || self.staleness(run, &later[index + 1..]).is_none()
@@ -85,8 +86,9 @@ impl PresentFiles<'_> {
                 let failed = FailedTests::new(&run.tests.failures, run.tests.counts);
                 !pass.is_repeated_by(run) && failed.beyond(admitted, &run.command).is_none()
             };
-            ((is_same_failing || run.failed_tests() && !is_admitted()) && is_same_tree())
-                .then_some(entry)
+            // Another node's failure is told with the uncited ones.
+            let is_other_failing = || run.node.is_none() && run.failed_tests() && !is_admitted();
+            ((is_same_failing || is_other_failing()) && is_same_tree()).then_some(entry)
         })?;
         let message = format!(
             "{} passed, but then {} failed on the same files (execution {})",
@@ -127,7 +129,7 @@ impl Ledger {
         trees
     }
 
-    /// The newest run of `command` in `cwd` (from the root, which is empty) on one of `trees`, if it
+    /// The newest `exec` of `command` in `cwd` (from the root, which is empty) on one of `trees`, if it
     /// exited 0 and no test has failed there since. Its `objections` say if it shows passing tests.
     pub(crate) fn passing(
         &self,
@@ -141,7 +143,8 @@ impl Ledger {
                 || trees.contains(&entry.execution.tree_after)
         };
         let is_it = |run: &Execution| run.cwd == cwd && run.command.is_same(&command);
-        let mut newest_first = self.entries().iter().rev().filter(on_tree);
+        let by_exec = self.entries().iter().filter(|entry| entry.execution.node.is_none());
+        let mut newest_first = by_exec.rev().filter(on_tree);
         let entry = newest_first.find(|it| is_it(&it.execution) || it.execution.failed_tests())?;
         let run = &entry.execution;
         let holds = run.ending.is_success() && run.altered.is_empty() && !run.failed_tests();

@@ -221,6 +221,9 @@ fn accepted(page: &mut Page, claim: &ClaimPredicate) {
         if !run.cwd.is_empty() {
             page.text(format_args!(" in {}/", run.cwd));
         }
+        if let Some(node) = &run.node {
+            page.text(format_args!(" (node `{node}`)"));
+        }
         page.end();
     }
     for test in &claim.known_failures {

@@ -2,10 +2,12 @@
 
 mod recorded;
 mod rerun;
+mod rerun_node;
 mod review;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
+use std::path::PathBuf;
 
 use jiff::Timestamp;
 
@@ -42,6 +44,8 @@ pub(crate) struct Verifier<'a> {
     pub(crate) accept: &'a [String],
     /// `--protected`.
     pub(crate) protected: Option<ProtectedMode>,
+    /// Files, such as keys, that an isolated node must not see.
+    pub(crate) hidden: &'a [PathBuf],
     /// Gives the stop hook's baselines for a claim on the tree with this digest.
     pub(crate) find_baselines: &'a dyn Fn(Digest) -> Result<Vec<Before>>,
 }
@@ -109,7 +113,7 @@ impl Verifier<'_> {
             check.unclaimed(submitted, base, change.files.clone(), &files, entries);
         }
         match check.or_note(ledger) {
-            Some(_) if self.rerun => check.rerun_all(claim.citations())?,
+            Some(_) if self.rerun => check.rerun_all(claim.citations(), &scan)?,
             Some(ledger) => check.recorded_all(claim, &ledger),
             None => {}
         }

@@ -60,8 +60,18 @@ impl ClaimCheck<'_> {
                 );
             }
         }
-        if let Some(cwd) =
-            citation.cwd.as_ref().filter(|it| self.folder(it).as_ref() != Some(&execution.cwd))
+        if let Some(node) = &citation.node
+            && execution.node.as_ref().is_none_or(|it| it.as_str() != node)
+        {
+            self.refuse(
+                Code::CommandMismatch,
+                format!("execution {id} is no run of node `{node:.80}`"),
+            );
+        }
+        // A node's `cwd` is recorded as the plan spells it, which may be through a link.
+        if let Some(cwd) = &citation.cwd
+            && *cwd != execution.cwd
+            && self.folder(cwd).as_ref() != Some(&execution.cwd)
         {
             let actual = if execution.cwd.is_empty() { "." } else { &execution.cwd };
             self.refuse(

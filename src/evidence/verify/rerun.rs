@@ -5,22 +5,24 @@ use std::path::PathBuf;
 use super::{ClaimCheck, PassedRerun};
 use crate::error::{Code, Problem, Result};
 use crate::evidence::claim::Citation;
-use crate::evidence::{CitedRun, CommandLine, pass};
+use crate::evidence::{CitedRun, CommandLine, Execution, pass};
 use crate::process::{Ending, Secrets};
-use crate::store::OutputLog;
+use crate::store::{Output, OutputLog};
 use crate::syntax::shell;
-use crate::workspace::{TempFolder, Tree};
+use crate::workspace::{Scan, TempFolder, Tree};
 
 /// The lines of a failed rerun that are shown.
 const TAIL_LINES: usize = 20;
 
 impl ClaimCheck<'_> {
-    pub(super) fn rerun_all(&mut self, citations: &[Citation]) -> Result<()> {
+    pub(super) fn rerun_all(&mut self, citations: &[Citation], scan: &Scan) -> Result<()> {
         let mut tree = self.present.tree.clone();
         for (index, citation) in citations.iter().enumerate() {
             let Some(command) = self.command(index, citation) else { continue };
             let cwd = citation.cwd.as_deref().unwrap_or_default();
-            if let Some(problem) =
+            if let Some(node) = &citation.node {
+                tree = self.rerun_node(citation, &command, node, scan, tree)?;
+            } else if let Some(problem) =
                 pass::objection_to_text(&command, &shell::analyze(command.as_str()))
             {
                 self.findings.problems.push(problem);
@@ -52,12 +54,31 @@ impl ClaimCheck<'_> {
             executor
                 .run(command, command.argv(), &cwd, before, &mut |_, bytes| log.write(bytes))?;
         let (output, _) = log.finish()?;
+        if self.judge_rerun(citation, &execution, &output) {
+            self.reruns.push(PassedRerun {
+                command: command.clone(),
+                cwd: folder.to_owned(),
+                results,
+            });
+        }
+        Ok(after)
+    }
 
+    /// Whether its tests passed.
+    pub(super) fn judge_rerun(
+        &mut self,
+        citation: &Citation,
+        execution: &Execution,
+        output: &Output,
+    ) -> bool {
         let unavailable = match execution.ending {
             Ending::Timeout => Some((Code::Timeout, "raise `--timeout`, or find what hangs")),
             Ending::OutputOverflow => Some((Code::OutputOverflow, "make the command quieter")),
             Ending::ContainmentLost => {
                 Some((Code::ContainmentLost, Code::ContainmentLost.remedy()))
+            }
+            Ending::IsolationMissing { .. } => {
+                Some((Code::IsolationMissing, Code::IsolationMissing.remedy()))
             }
             _ => None,
         };
@@ -65,17 +86,12 @@ impl ClaimCheck<'_> {
             let message = format!("{} {}", execution.command, execution.ending);
             self.findings.problems.push(Problem::new(code, message).hint(hint));
         }
-        if unavailable.is_some() || !self.judge(citation, &execution) {
+        let is_pass = unavailable.is_none() && self.judge(citation, execution);
+        if !is_pass {
             self.outputs.push((execution.command.clone(), output.tail(TAIL_LINES).to_owned()));
-        } else {
-            self.reruns.push(PassedRerun {
-                command: command.clone(),
-                cwd: folder.to_owned(),
-                results,
-            });
         }
         self.findings.problems.extend(execution.disturbance());
-        self.runs.push(CitedRun::of(&execution, None));
-        Ok(after)
+        self.runs.push(CitedRun::of(execution, None));
+        is_pass
     }
 }

@@ -6,6 +6,7 @@ mod commands;
 mod exec;
 mod files;
 mod known_failures;
+mod plan_runs;
 mod rerun;
 mod runs;
 
