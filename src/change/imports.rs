@@ -27,6 +27,18 @@ pub(super) enum ModuleName {
     Ending(String),
 }
 
+impl ModuleName {
+    /// `shop.cart` or `..cart`, as a file in `folder` writes it.
+    pub(super) fn of_python(folder: &str, dotted: &str) -> Self {
+        let name = dotted.trim_start_matches('.');
+        let path = name.replace('.', "/");
+        match dotted.len() - name.len() {
+            0 => Self::Ending(path),
+            dots => Self::Exact(joined(folder, &("../".repeat(dots - 1) + &path))),
+        }
+    }
+}
+
 pub(super) fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
 }
@@ -89,14 +101,7 @@ fn python_imports(folder: &str, text: &str) -> Vec<ModuleName> {
     static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"(?m)^[ \t]*(?:from +([^ \n]+) +)?import[ \t]*(\([^)]*\)|[ \t][^\n#;]*)")
     });
-    let module = |dotted: &str| {
-        let name = dotted.trim_start_matches('.');
-        let path = name.replace('.', "/");
-        match dotted.len() - name.len() {
-            0 => ModuleName::Ending(path),
-            dots => ModuleName::Exact(joined(folder, &("../".repeat(dots - 1) + &path))),
-        }
-    };
+    let module = |dotted: &str| ModuleName::of_python(folder, dotted);
     let mut modules = Vec::new();
     for found in IMPORT.captures_iter(text) {
         let items = found[2].split([',', '(', ')']).filter_map(|it| it.split_whitespace().next());

@@ -40,17 +40,16 @@ impl EarlierPlan {
                 continue;
             };
             let (file, faults) = document.decode::<PlanFile>();
-            let file = file.unwrap_or_default();
+            let Plan { written, protect, review, trust, waivers, .. } = Plan::resolve(
+                &plan.path,
+                plan.digest,
+                file.unwrap_or_default(),
+                document.to_json(),
+            );
             // Half a `[trust]` could have lost its revocations, so a faulty plan trusts and waives nothing.
             let (trust, waivers) =
-                if faults.is_empty() { (file.trust, file.waiver) } else { Default::default() };
-            return Ok(Some(Self {
-                written: document.to_json(),
-                protect: file.protect,
-                review: file.review,
-                trust,
-                waivers,
-            }));
+                if faults.is_empty() { (trust, waivers) } else { Default::default() };
+            return Ok(Some(Self { written, protect, review, trust, waivers }));
         }
         Ok(unreadable)
     }

@@ -141,6 +141,7 @@ impl Plan {
             waivers: file.waiver,
             written,
         }
+        .with_judged_folders()
     }
 
     /// Whether it stands for a workflow document, which has no counterpart in the base.

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::parse_document;
+use super::{Plan, RelativePath, parse_document};
+use crate::review::FindingCode;
 use crate::workspace::{Globs, TreePath};
 
 /// Files, and single keys of TOML and JSON files or sections of INI files.
@@ -17,6 +18,11 @@ pub(crate) struct Protect {
     pub(crate) files: Globs,
     whole: Globs,
     keys: Vec<(Globs, String)>,
+    /// `files`, but for the entries that name a `conftest.py`.
+    beside_conftests: Globs,
+    /// The folders of the nodes whose old tests are run on a change, if a rewritten one needs approval.
+    judged_folders: Vec<RelativePath>,
+    not_reviewed: Globs,
 }
 
 impl TryFrom<Vec<String>> for Protect {
@@ -37,11 +43,45 @@ impl TryFrom<Vec<String>> for Protect {
                 Some(key) => keys.push((Globs::try_from(vec![file.to_owned()])?, key.to_owned())),
             }
         }
-        Ok(Self { files: files.try_into()?, whole: whole.try_into()?, keys })
+        let others = files.iter().filter(|file| !file.ends_with("conftest.py"));
+        Ok(Self {
+            beside_conftests: others.cloned().collect::<Vec<_>>().try_into()?,
+            files: files.try_into()?,
+            whole: whole.try_into()?,
+            keys,
+            ..Self::default()
+        })
+    }
+}
+
+impl Plan {
+    /// Tells `protect` where the review holds an edited fixture that bends an old test.
+    pub(super) fn with_judged_folders(mut self) -> Self {
+        let code = FindingCode::TestRewritten;
+        if let Some(review) = &self.review
+            && review.approve.contains(&code)
+            && !review.ignore.contains(&code)
+        {
+            let judging = self.nodes.values().filter(|node| self.reviews_tests_of(node));
+            self.protect.judged_folders = judging.map(|node| node.cwd.clone()).collect();
+            self.protect.not_reviewed = review.exclude.clone();
+        }
+        self
     }
 }
 
 impl Protect {
+    /// Whether `file` is protected for being a `conftest.py`, and not also as by `tests/**`.
+    pub(crate) fn is_only_a_conftest(&self, file: &TreePath) -> bool {
+        file.as_path().ends_with("conftest.py") && !self.beside_conftests.matches(file)
+    }
+
+    /// Whether an edit of `file` that bends an old test needs approval as `test_rewritten`.
+    pub(crate) fn old_tests_judge(&self, file: &TreePath) -> bool {
+        !self.not_reviewed.matches(file)
+            && self.judged_folders.iter().any(|folder| file.as_path().starts_with(folder.as_str()))
+    }
+
     /// The keys of `file` that are protected. `None` if all of it is.
     pub(crate) fn keys_of(&self, file: &TreePath) -> Option<Vec<&str>> {
         let keys = self.keys.iter().filter(|(files, _)| files.matches(file));

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::Concern;
+use super::conftest::is_plain_edit;
 use super::keys::{differences, look_up};
 use crate::change::Change;
 use crate::digest::Digest;
@@ -40,7 +41,7 @@ pub(crate) fn file_edits(
                     file.path
                 )));
             }
-            None if protect.files.matches(&file.path) => {
+            None if protect.files.matches(&file.path) && !is_plain_edit(file, change, protect) => {
                 concerns.extend(edits_of(file, change, protect)?)
             }
             Some(_) | None => {}

@@ -3,6 +3,7 @@
 //! Approval digests are made from the concerns' descriptions, identities and order, and users keep
 //! them in labels. None of the three may change.
 
+mod conftest;
 mod files;
 mod keys;
 mod plan;

@@ -1,6 +1,7 @@
 //! Whether a source file parses. Nothing is ever executed.
 
 pub(super) mod confine;
+pub(crate) mod conftest;
 mod depth;
 pub(crate) mod python;
 mod rust;

@@ -29,7 +29,7 @@ pub(super) fn check(text: &str) -> Result<(), Unparsed> {
     jumps.stray.map_or(Ok(()), |(at, message)| Err(Unparsed::at_offset(text, at, message)))
 }
 
-fn parse(text: &str) -> Result<Parsed<ModModule>, Unparsed> {
+pub(super) fn parse(text: &str) -> Result<Parsed<ModModule>, Unparsed> {
     if text.len() > MAX_BYTES {
         return Err(Unchecked::TooLarge.into());
     }

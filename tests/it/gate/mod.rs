@@ -4,6 +4,7 @@ mod base_name;
 mod builds;
 mod checkouts;
 mod compare;
+mod conftest;
 mod copies;
 mod focus;
 mod generate;
