@@ -5,6 +5,7 @@ mod live;
 mod policy;
 mod projects;
 mod reports;
+mod roles;
 mod runs;
 
 use crate::support::{Outcome, Repo};
