@@ -6,12 +6,17 @@
 //! A file that was there before is judged by the files as they were. Otherwise a change could add
 //! `import pytest` to the code that it breaks, and have that code put back with the old tests.
 
+mod signs;
+#[cfg(test)]
+mod tests;
+
 use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use regex::Regex;
 
+use self::signs::{ClassOutline, classes_in, imports_framework};
 use super::Change;
 use super::imports::{ImportStyle, importers, module_of, pattern};
 use super::runner_options::RunnerOptions;
@@ -181,7 +186,8 @@ impl<'a> TestCode<'a> {
         };
         let subjects =
             self.subjects.get_or_init(|| self.files.paths().filter_map(subject).collect());
-        subjects.contains(name_of(module_of(path)))
+        // `test_shop.py` is about `shop.py`, and not about its helper `support/shop.py`.
+        subjects.contains(name_of(module_of(path))) && !is_in_support_folder(path)
     }
 
     fn base_classes(&self, of_java: bool) -> &HashSet<String> {
@@ -269,89 +275,11 @@ fn is_entry(path: &str) -> bool {
 /// What a library shows its users, even if the library is for testing: `shop/__init__.py`,
 /// `src/index.ts` or any of `pytest_shop/`, but not `support/__init__.py`.
 fn is_public_entry(path: &str) -> bool {
-    const OF_SUPPORT: [&str; 6] = ["test", "support", "helper", "fixture", "mock", "fake"];
-    let folder = name_of(folder_of(path));
-    folder.starts_with("pytest_")
-        || is_entry(path) && !OF_SUPPORT.iter().any(|word| folder.contains(word))
+    name_of(folder_of(path)).starts_with("pytest_") || is_entry(path) && !is_in_support_folder(path)
 }
 
-/// Whether `text` imports a test framework, or uses one that needs no import, as in `jest.mock(`.
-fn imports_framework(path: &str, text: &str) -> bool {
-    const PYTHON: [&str; 6] =
-        ["pytest", "pytest_asyncio", "unittest", "mock", "django.test", "rest_framework.test"];
-    #[rustfmt::skip]
-    const JAVASCRIPT: [&str; 10] = [
-        "vitest", "@jest/globals", "mocha", "ava", "node:test", "bun:test", "@playwright/test",
-        "chai", "sinon", "@testing-library/react",
-    ];
-    const GLOBALS: [&str; 5] = ["jest.mock(", "jest.fn(", "jest.spyOn(", "vi.mock(", "vi.fn("];
-    let mut lines = text.lines();
-    match ImportStyle::of(path) {
-        // A script may hold a few tests of itself.
-        Some(ImportStyle::Python) if text.contains("__main__") => false,
-        Some(ImportStyle::Python) => lines.any(|line| {
-            let modules = line.strip_prefix("import ").or(line.strip_prefix("from "));
-            let mut modules = modules
-                .unwrap_or_default()
-                .split(" import ")
-                .take(1)
-                .flat_map(|it| it.split([',', ' ']));
-            modules.any(|name| PYTHON.contains(&name.trim_end_matches(".mock")))
-        }),
-        Some(ImportStyle::JavaScript) => lines.map(str::trim_start).any(|line| {
-            let is_import = line.starts_with("import ") && !line.starts_with("import type")
-                || line.starts_with("} from")
-                || line.contains("= require(");
-            is_import && line.split(['"', '\'']).nth(1).is_some_and(|it| JAVASCRIPT.contains(&it))
-                || !line.starts_with(['/', '*'])
-                    && GLOBALS.iter().any(|call| starts_word(line, call))
-        }),
-        Some(ImportStyle::Go) => {
-            lines.any(|line| matches!(line.trim(), "\"testing\"" | "import \"testing\""))
-        }
-        Some(ImportStyle::Java) => lines.any(|line| {
-            line.starts_with("import ")
-                && (line.contains(" org.junit.") || line.contains(" org.testng."))
-        }),
-        None => false,
-    }
+/// A hint and no more: `shop/support/` may be about customers.
+fn is_in_support_folder(path: &str) -> bool {
+    const WORDS: [&str; 6] = ["test", "support", "helper", "fixture", "mock", "fake"];
+    WORDS.iter().any(|word| name_of(folder_of(path)).contains(word))
 }
-
-/// `vi.fn(` is in `x = vi.fn()`, and not in `navi.fn()` or a string that starts with it.
-fn starts_word(line: &str, call: &str) -> bool {
-    let before = line.split_once(call).map(|(before, _)| before);
-    before.is_some_and(|before| before.is_empty() || before.ends_with([' ', '(']))
-}
-
-/// A class at the top of a Python or Java file.
-struct ClassOutline {
-    name: String,
-    bases: Vec<String>,
-    has_tests: bool,
-}
-
-fn classes_in(text: &str) -> Vec<ClassOutline> {
-    static HEADER: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?m)^(?:[a-z]+ )*class ([A-Za-z0-9_]+)([^:{]*)"));
-    if !text.contains("class ") {
-        return Vec::new();
-    }
-    let headers: Vec<_> = HEADER.captures_iter(text).collect();
-    let ends = headers.iter().skip(1).map(|next| next.get_match().start()).chain([text.len()]);
-    let outline = |(header, end): (&regex::Captures, usize)| {
-        let body = &text[header.get_match().end()..end];
-        let words = header[2].split(|it: char| !it.is_alphanumeric() && it != '_');
-        let name = header[1].to_owned();
-        ClassOutline {
-            // `class TestCash(PaymentChecks): method = "cash"` inherits all its tests.
-            has_tests: name.starts_with("Test") && !body.contains(" def ")
-                || [" def test", "\tdef test", "@Test"].iter().any(|mark| body.contains(mark)),
-            bases: words.filter(|word| !word.is_empty()).map(str::to_owned).collect(),
-            name,
-        }
-    };
-    headers.iter().zip(ends).map(outline).collect()
-}
-
-#[cfg(test)]
-mod tests;

@@ -67,7 +67,11 @@ fn settings_count_on_either_side() {
 
 #[test]
 fn test_code_that_only_tests_use_is_support() {
-    let rows: [Files; 7] = [
+    let rows: [Files; 8] = [
+        &[
+            ("support/a.py", "from unittest import TestCase"),
+            ("tests/test_a.py", "import support.a"),
+        ],
         &[("help.py", "import pytest"), ("tests/test_a.py", "from help import check")],
         &[
             ("support/base.py", "class ShopCase:\n    rate = 1"),
@@ -98,7 +102,12 @@ fn product_code_stays_product() {
     assert!(!is_support("mkdir -p shop && pytest --cov shop.py", &[shop, test], "x", &[]));
     assert!(!is_support("pytest --doctest-modules -q shop.py", &[shop], "x", &[]));
     assert!(!is_support("pytest", &[shop, test], "import pytest", &[derived]));
-    let rows: [Files; 6] = [
+    let rows: [Files; 8] = [
+        &[("shop.py", "from unittest import TextTestRunner"), test],
+        &[
+            shop,
+            ("tests/test_a.py", "import shop\nclass Fake(shop.Shop): pass\nasync def test_a(): 1"),
+        ],
         &[shop, derived, ("app.py", "def main():\n    import shop")],
         &[("shop.py", "from unittest import mock"), ("tests/test_shop.py", "import shop")],
         &[("shop/a.py", "import pytest"), ("shop/__init__.py", "from . import a"), test],
