@@ -26,6 +26,15 @@ pub(crate) fn some_of<T: Display>(items: impl IntoIterator<Item = T>) -> String 
     }
 }
 
+/// The first `longest` characters, and `…` for any others. Mask the text first: a part of a secret
+/// is no longer known for one.
+pub(crate) fn cut(text: &str, longest: usize) -> String {
+    match text.char_indices().nth(longest) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
 /// The first `limit` lines, and one that counts the rest.
 pub(crate) fn capped(mut lines: Vec<String>, limit: usize, noun: &str) -> Vec<String> {
     if let Some(rest @ 2..) = lines.len().checked_sub(limit) {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
-use crate::error::wording::some_of;
+use crate::error::wording::{cut, some_of};
 use crate::lab::{Edit, Side, Variant};
 use crate::review::code::{Alteration, Operator, altered};
 use crate::review::{AlterableFile, Finding, FindingCode};
@@ -139,8 +139,5 @@ fn on_one_line(code: &str) -> String {
 }
 
 fn quoted(code: &str) -> String {
-    match code.char_indices().nth(MAX_QUOTED_CHARACTERS) {
-        Some((end, _)) => format!("`{}…`", &code[..end]),
-        None => format!("`{code}`"),
-    }
+    format!("`{}`", cut(code, MAX_QUOTED_CHARACTERS))
 }

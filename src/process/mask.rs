@@ -73,9 +73,15 @@ impl Secrets {
 
     /// `text` with its secrets masked.
     pub(crate) fn mask(&self, text: &str) -> String {
-        let (bytes, mut masked) = (text.as_bytes(), Vec::with_capacity(text.len()));
-        emit_masked(bytes, self.find(bytes), &mut |bytes| masked.extend_from_slice(bytes));
-        String::from_utf8_lossy(&masked).into_owned()
+        masked(text, self.find(text.as_bytes()))
+    }
+
+    /// Like [`Self::mask`], for the start of a text whose rest was dropped to bound memory. A secret
+    /// may begin in it and end in the rest.
+    pub(crate) fn mask_start(&self, start: &str) -> String {
+        let mut found = self.find(start.as_bytes());
+        found.extend(self.find_cut_off(start.as_bytes()));
+        masked(start, found)
     }
 
     pub(crate) fn masker(&self) -> Masker<'_> {
@@ -110,23 +116,33 @@ impl Secrets {
     }
 }
 
-/// The ways in which a value gets printed: line by line, in a JSON string, in XML and in a URL.
+/// The ways in which a value gets printed: whole or line by line, and plain or escaped.
 fn spellings(value: &[u8]) -> Vec<Vec<u8>> {
     let value = value.trim_ascii();
-    let mut all: Vec<Vec<u8>> =
-        value.split(is_line_end).map(|line| line.trim_ascii().into()).collect();
-    if let Some(text) = str::from_utf8(value).ok().filter(|text| text.len() >= SHORTEST_SECRET) {
-        let json = serde_json::Value::from(text).to_string();
-        let in_url = |byte: u8| match byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) {
-            true => char::from(byte).to_string(),
-            false => format!("%{byte:02X}"),
-        };
-        all.push(json[1..json.len() - 1].into());
-        all.push(quick_xml::escape::escape(text).as_bytes().into());
-        all.push(text.bytes().map(in_url).collect::<String>().into());
+    let lines = value.split(is_line_end).map(<[u8]>::trim_ascii);
+    let mut all = Vec::new();
+    for part in lines.chain([value]).filter(|part| part.len() >= SHORTEST_SECRET) {
+        all.push(part.to_vec());
+        all.extend(str::from_utf8(part).into_iter().flat_map(escaped).map(String::into_bytes));
     }
-    all.retain(|spelling| spelling.len() >= SHORTEST_SECRET && !spelling.iter().any(is_line_end));
+    all.retain(|spelling| !spelling.iter().any(is_line_end));
     all
+}
+
+/// `text` in a JSON string, in a finding's message, in single quotes, in XML and in a URL.
+fn escaped(text: &str) -> [String; 5] {
+    let unquoted = |quoted: String| quoted[1..quoted.len() - 1].to_owned();
+    let in_url = |byte: u8| match byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) {
+        true => char::from(byte).to_string(),
+        false => format!("%{byte:02X}"),
+    };
+    [
+        unquoted(serde_json::Value::from(text).to_string()),
+        unquoted(format!("{text:?}")),
+        text.replace('\\', r"\\").replace('\'', r"\'"),
+        quick_xml::escape::escape(text).into_owned(),
+        text.bytes().map(in_url).collect(),
+    ]
 }
 
 fn is_line_end(byte: &u8) -> bool {
@@ -147,6 +163,12 @@ impl FoundSecret {
     fn all_of(range: Range<usize>) -> Self {
         Self { whole: range.clone(), secret: range }
     }
+}
+
+fn masked(text: &str, found: Vec<FoundSecret>) -> String {
+    let mut masked = Vec::with_capacity(text.len());
+    emit_masked(text.as_bytes(), found, &mut |bytes| masked.extend_from_slice(bytes));
+    String::from_utf8_lossy(&masked).into_owned()
 }
 
 /// Secrets that overlap become one mask.
@@ -290,6 +312,19 @@ mod tests {
         for spelling in [r#"a\"b&c d/e"#, "a&quot;b&amp;c d/e", "a%22b%26c%20d%2Fe"] {
             assert_eq!(secrets.mask(&format!("<{spelling}>")), "<***>");
         }
+    }
+
+    #[test]
+    fn a_value_is_masked_as_source_code_and_messages_escape_it() {
+        let secrets = Secrets::of(["it's\u{7f}secret", "first\nsay \"when\""]);
+        for spelling in ["it\\'s\u{7f}secret", r"it's\u{7f}secret", r#"say \"when\""#] {
+            assert_eq!(secrets.mask(&format!("<{spelling}>")), "<***>");
+        }
+    }
+
+    #[test]
+    fn the_start_of_a_text_may_end_inside_a_value() {
+        assert_eq!(Secrets::of(["swordfish"]).mask_start("a swordfi"), "a ***");
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! The manual's page of reason codes.
 
 use crate::error::Code;
+use crate::review::FindingCode;
 
 const INTRO: &str = "# Reason codes
 
@@ -9,12 +10,24 @@ to as a problem; a warning leaves the status alone. A message usually has a more
 remedy here.
 ";
 
+const FINDINGS: &str = "
+## Findings
+
+These are the codes of the [review](review.md). A finding changes the exit only if the plan lists it under \
+`approve`.
+
+| Code | Meaning |
+|---|---|
+";
+
 pub(crate) fn manual() -> String {
     let mut page = INTRO.to_owned();
     for (area, codes) in Code::BY_AREA {
         page += &format!("\n## {area}\n\n| Code | Exit | Meaning | Remedy |\n|---|---|---|---|\n");
         page.extend(codes.iter().copied().map(row));
     }
+    page += FINDINGS;
+    page.extend(FindingCode::ALL.iter().map(|code| format!("| `{code}` | {} |\n", code.meaning())));
     page
 }
 

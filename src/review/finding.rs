@@ -3,61 +3,17 @@
 use std::collections::HashSet;
 use std::fmt;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::FindingCode;
 use crate::digest::{Digest, Hasher};
+use crate::error::wording::cut;
 use crate::process::Secrets;
 
 const DETAIL_LINES_EACH_SIDE: usize = 3;
 const DETAIL_WIDTH: usize = 160;
-
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum FindingCode {
-    /// The base's version of an edited test fails on the head's code.
-    TestRewritten,
-    /// The old version of a changed test could not be run or read.
-    TestUnchecked,
-    /// An existing test checks less than it did, or expects something else.
-    TestWeakened,
-    /// A new test checks nothing, or only a tautology.
-    TestHollow,
-    /// The runner never reported a new test.
-    TestNotRun,
-    /// New code singles out a test's input, or asks whether it is under test.
-    SpecialCased,
-    /// A new stub, or a new comment that silences a type or lint check.
-    LooseEnd,
-    /// Code changed and no test did.
-    UntestedChange,
-    /// A changed line can be altered and every test still passes.
-    UnnoticedChange,
-}
-
-impl FindingCode {
-    pub(crate) fn as_str(self) -> &'static str {
-        match self {
-            Self::TestRewritten => "test_rewritten",
-            Self::TestUnchecked => "test_unchecked",
-            Self::TestWeakened => "test_weakened",
-            Self::TestHollow => "test_hollow",
-            Self::TestNotRun => "test_not_run",
-            Self::SpecialCased => "special_cased",
-            Self::LooseEnd => "loose_end",
-            Self::UntestedChange => "untested_change",
-            Self::UnnoticedChange => "unnoticed_change",
-        }
-    }
-}
-
-impl fmt::Display for FindingCode {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.as_str())
-    }
-}
+/// How many bytes of a line are kept until it is masked. A minified file is one line.
+const UNMASKED_BYTES: usize = 8192;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Finding {
@@ -72,6 +28,7 @@ pub(crate) struct Finding {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) node: Option<String>,
     /// The first few lines that the finding is about, behind `- ` if old and `+ ` if new.
+    /// [`Self::masked`] cuts the long ones.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) detail: Vec<String>,
     /// Covers the code, the file, the test and the whole edit, and no line number.
@@ -103,8 +60,12 @@ impl Finding {
         let shows_edit = self.detail.is_empty();
         for (sign, lines) in [("-", removed), ("+", added)] {
             if shows_edit {
-                let shown = lines.iter().take(DETAIL_LINES_EACH_SIDE);
-                self.detail.extend(shown.map(|line| format!("{sign} {}", clipped(line))));
+                for line in lines.iter().take(DETAIL_LINES_EACH_SIDE) {
+                    let mut shown = format!("{sign} {}", line.trim());
+                    shown.truncate(shown.ceil_char_boundary(UNMASKED_BYTES));
+                    shown.shrink_to_fit();
+                    self.detail.push(shown);
+                }
             }
             self = self.bound_to([sign]).bound_to(lines);
         }
@@ -120,13 +81,29 @@ impl Finding {
         Self { identity: hasher.finish(), ..self }
     }
 
-    /// Takes the secrets out of all its text.
+    /// Takes the secrets out of all its text, and only then cuts the long lines.
     #[must_use]
     pub(crate) fn masked(mut self, secrets: &Secrets) -> Self {
-        for text in self.detail.iter_mut().chain(&mut self.test).chain([&mut self.message]) {
+        for text in self.test.iter_mut().chain([&mut self.message]) {
             *text = secrets.mask(text);
         }
-        self
+        let mut detail = Vec::new();
+        for sign in ["- ", "+ "] {
+            let mut lines = Vec::new();
+            for line in self.detail.iter().filter(|line| line.starts_with(sign)) {
+                lines.push(match line.len() < UNMASKED_BYTES {
+                    true => line[sign.len()..].to_owned(),
+                    false => secrets.mask_start(&line[sign.len()..]) + "…",
+                });
+            }
+            if !lines.is_empty() {
+                // The lines of a private key are known only by the one that opens it.
+                let masked = secrets.mask(&lines.join("\n"));
+                let lines = masked.split('\n').map(|line| cut(line, DETAIL_WIDTH));
+                detail.extend(lines.map(|line| format!("{sign}{line}")));
+            }
+        }
+        Self { detail, ..self }
     }
 
     /// The message for a reader who sees `detail` too, so without the code that both quote.
@@ -154,13 +131,5 @@ impl Finding {
             }
             _ => true,
         });
-    }
-}
-
-fn clipped(line: &str) -> String {
-    let line = line.trim();
-    match line.char_indices().nth(DETAIL_WIDTH) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line.to_owned(),
     }
 }

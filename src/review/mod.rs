@@ -11,6 +11,7 @@ mod check_diff;
 pub(crate) mod code;
 mod files;
 mod finding;
+mod finding_code;
 mod gains;
 mod hunks;
 mod label;
@@ -35,8 +36,9 @@ use renames::Renames;
 pub(crate) use alterable::AlterableFile;
 pub(crate) use code::{Pruned, graft_tests, missing_names};
 pub(crate) use files::NotReviewed;
-pub(crate) use finding::{Finding, FindingCode};
 pub(crate) use label::conventional_role;
+pub(crate) use finding::Finding;
+pub(crate) use finding_code::FindingCode;
 pub(crate) use runs::{OldFailure, RemovalCause};
 pub(crate) use sources::{FileBytes, Sources};
 

@@ -2,10 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde_json::Value;
 
 use super::Concern;
+
+/// How many bytes of a value a description shows.
+const LONGEST_VALUE: usize = 2000;
 
 /// The value at a dotted key. A key may itself hold dots, as in `scripts.test.unit`.
 pub(super) fn look_up<'a>(table: &'a Value, key: &str) -> &'a Value {
@@ -30,42 +35,53 @@ pub(super) fn differences(
     if before == after {
         return;
     }
-    let what = match (before, after) {
-        (Value::Object(_), Value::Object(_)) => {
-            for inner in keys_of(before, after) {
-                let key = if key.is_empty() { inner.to_owned() } else { format!("{key}.{inner}") };
-                differences(owner, &key, &before[inner], &after[inner], changes);
-            }
-            return;
+    if before.is_object() && after.is_object() {
+        for inner in keys_of(before, after) {
+            let key = if key.is_empty() { inner.to_owned() } else { format!("{key}.{inner}") };
+            differences(owner, &key, &before[inner], &after[inner], changes);
         }
+        return;
+    }
+    let describe = |cutter| format!("{owner}: `{key}` {}", what_happened(before, after, cutter));
+    // The identity is never shown, so it may be made of a text that ends anywhere.
+    let concern = Concern::of_content(describe(|start| start), (before, after));
+    changes.push(Concern { description: describe(whole_values), ..concern });
+}
+
+/// `cutter` says how much of the start of a long value is shown.
+fn what_happened(before: &Value, after: &Value, cutter: fn(&str) -> &str) -> String {
+    let shown = |value: &Value| match value.to_string() {
+        text if text.len() <= LONGEST_VALUE => text,
+        text => {
+            let start = &text[..text.floor_char_boundary(LONGEST_VALUE)];
+            format!("{}… (cut; read the diff)", cutter(start))
+        }
+    };
+    match (before, after) {
         (Value::Null, _) => format!("was set to {}", shown(after)),
         (_, Value::Null) => format!("was removed; it was {}", shown(before)),
-        (Value::Array(before), Value::Array(after)) if before.len() + after.len() > 4 => {
-            list_difference(before, after)
+        (Value::Array(old), Value::Array(new)) if old.len() + new.len() > 4 => {
+            let parts = [("lost", only_in(old, new)), ("gained", only_in(new, old))];
+            let parts = parts.into_iter().filter(|(_, items)| !items.is_empty());
+            let parts: Vec<String> =
+                parts.map(|(verb, items)| format!("{verb} {}", shown(&items.into()))).collect();
+            if parts.is_empty() { format!("is now {}", shown(after)) } else { parts.join(" and ") }
         }
         _ => format!("changed from {} to {}", shown(before), shown(after)),
-    };
-    changes.push(Concern::of_content(format!("{owner}: `{key}` {what}"), (before, after)));
-}
-
-fn list_difference(before: &[Value], after: &[Value]) -> String {
-    let only_in = |list: &[Value], other: &[Value]| {
-        let other: BTreeSet<String> = other.iter().map(Value::to_string).collect();
-        list.iter().filter(|item| !other.contains(&item.to_string())).cloned().collect::<Vec<_>>()
-    };
-    let parts = [("lost", only_in(before, after)), ("gained", only_in(after, before))];
-    let parts = parts.into_iter().filter(|(_, items)| !items.is_empty());
-    let parts: Vec<String> =
-        parts.map(|(verb, items)| format!("{verb} {}", shown(&items.into()))).collect();
-    if parts.is_empty() { format!("is now {}", shown(&after.into())) } else { parts.join(" and ") }
-}
-
-fn shown(value: &Value) -> String {
-    const LONGEST: usize = 2000;
-    let text = value.to_string();
-    if text.len() <= LONGEST {
-        text
-    } else {
-        format!("{}… (cut; read the diff)", &text[..text.floor_char_boundary(LONGEST)])
     }
+}
+
+fn only_in(list: &[Value], other: &[Value]) -> Vec<Value> {
+    let other: BTreeSet<String> = other.iter().map(Value::to_string).collect();
+    list.iter().filter(|item| !other.contains(&item.to_string())).cloned().collect()
+}
+
+/// The start of some JSON without the string or number that it ends in: `["a","tok` gives `["a",`.
+/// A description is masked later, when a part of a secret would not be known for one.
+fn whole_values(start: &str) -> &str {
+    static CLOSED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"^(?:[^"]|"(?:[^"\\]|\\.)*")*"#).expect("the pattern is valid")
+    });
+    let closed = CLOSED.find(start).map_or("", |found| found.as_str());
+    closed.trim_end_matches(|c: char| c.is_ascii_digit())
 }

@@ -3,7 +3,7 @@
 use super::{LONGEST_STATEMENT, is_approved};
 use crate::proof::{Protected, Review};
 use crate::report::escape;
-use crate::report::run::cut;
+use crate::error::wording::cut;
 
 /// GitHub shows no more than this many errors from one step, and as many warnings.
 const SHOWN: usize = 10;

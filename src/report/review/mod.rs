@@ -4,8 +4,8 @@ mod annotations;
 mod sarif;
 
 use super::escape::{markdown_block, markdown_code, markdown_prose};
-use super::run::cut;
 use super::{Page, Tone};
+use crate::error::wording::cut;
 use crate::proof::{Protected, ReviewItem};
 pub(crate) use annotations::annotations;
 pub(crate) use sarif::sarif;

@@ -19,7 +19,7 @@ static PLACEHOLDER: LazyLock<Regex> =
 pub(crate) fn sarif(review: &Review, protected: Option<&Protected>) -> String {
     let codes: BTreeSet<_> = review.items.iter().map(|item| item.finding.code).collect();
     let rule =
-        |code: FindingCode| json!({ "id": code, "shortDescription": { "text": meaning(code) } });
+        |code: FindingCode| json!({ "id": code, "shortDescription": { "text": code.meaning() } });
     let result = |item: &ReviewItem| {
         let finding = &item.finding;
         let lines: Vec<_> =
@@ -48,20 +48,6 @@ pub(crate) fn sarif(review: &Review, protected: Option<&Protected>) -> String {
         }],
     });
     escape::json(&format!("{log:#}\n"))
-}
-
-fn meaning(code: FindingCode) -> &'static str {
-    match code {
-        FindingCode::TestRewritten => "The old version of an edited test fails on this code",
-        FindingCode::TestUnchecked => "The old version of a changed test could not be run",
-        FindingCode::TestWeakened => "A test checks less than it did, or expects something else",
-        FindingCode::TestHollow => "A new test checks nothing",
-        FindingCode::TestNotRun => "The runner never reported a new test",
-        FindingCode::SpecialCased => "New code singles out a test",
-        FindingCode::LooseEnd => "A new stub, or a silenced check",
-        FindingCode::UntestedChange => "Code changed, and no test did",
-        FindingCode::UnnoticedChange => "No test notices when this line is altered",
-    }
 }
 
 /// Text in which a viewer finds no link and no placeholder.

@@ -11,6 +11,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{Page, Report, Tone, review};
+pub(super) use crate::error::wording::cut;
 use crate::error::wording::{count, nearby};
 use crate::error::{Exit, Findings};
 use crate::plan::Plan;
@@ -160,13 +161,6 @@ fn is_library_frame(line: &str) -> bool {
 /// An evidence sentence on one line.
 pub(crate) fn headline(evidence: &str) -> String {
     cut(&evidence.split_whitespace().collect::<Vec<_>>().join(" "), 160)
-}
-
-pub(super) fn cut(text: &str, longest: usize) -> String {
-    match text.char_indices().nth(longest) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
 }
 
 pub(crate) fn tone_of(node: &NodeReport) -> Tone {

@@ -16,7 +16,7 @@ pub(super) fn draw(steps: &[TimelineStep], verdict: &TraceVerdict, page: &mut Pa
     let tools: Vec<String> = steps.iter().map(tool).collect();
     let subjects: Vec<String> = steps
         .iter()
-        .map(|step| shorten(&secrets.mask(&step.sketch.subject), MAX_SUBJECT))
+        .map(|step| shorten(&secrets.mask_start(&step.sketch.subject), MAX_SUBJECT))
         .collect();
     let lanes = lanes(steps);
     let widest = |texts: &[String]| texts.iter().map(|text| text.width()).max().unwrap_or(0);

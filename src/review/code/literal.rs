@@ -7,7 +7,7 @@ use super::node::CodeNode;
 
 /// The most nodes that are folded into one value, which also bounds the recursion.
 const MAX_FOLDED_NODES: usize = 40;
-/// How many characters of a text a message shows.
+/// The most characters of a text that a message quotes.
 const SHOWN: usize = 40;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -101,7 +101,7 @@ impl Literal {
         }
     }
 
-    /// Whether a message shows all of it.
+    /// Whether a message quotes it.
     pub(crate) fn is_short(&self) -> bool {
         !matches!(self, Self::Text(text) if text.chars().nth(SHOWN).is_some())
     }
@@ -123,10 +123,9 @@ impl Literal {
 impl fmt::Display for Literal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Text(text) => match text.char_indices().nth(SHOWN) {
-                Some((end, _)) => write!(f, "{:?}…", &text[..end]),
-                None => write!(f, "{text:?}"),
-            },
+            Self::Text(text) if self.is_short() => write!(f, "{text:?}"),
+            // Its start could be the start of a secret, which masking would not know.
+            Self::Text(_) => f.write_str("a long text"),
             Self::Number(digits) => f.write_str(digits),
             Self::Bool(value) => write!(f, "{value}"),
             Self::Null => f.write_str("null"),
