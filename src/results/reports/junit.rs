@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use quick_xml::events::BytesStart;
 
+use super::bun;
 use super::case::ReportedCase;
 use super::xml::{ReportFormat, attribute};
 use crate::results::suite::{NameContext, Suite};
@@ -18,6 +19,7 @@ pub(super) struct JunitDocument {
     shows_failure: bool,
     /// node's own count of passes, from a comment.
     node_passes: Option<usize>,
+    is_from_bun: bool,
 }
 
 /// A `<testsuite>`.
@@ -37,6 +39,7 @@ impl JunitDocument {
             claims_failure: false,
             shows_failure: false,
             node_passes: None,
+            is_from_bun: false,
         }
     }
 
@@ -47,6 +50,7 @@ impl JunitDocument {
         if self.suite.runner == TestRunner::Junit && self.cases == 0 {
             self.suite.runner = TestRunner::of_report(&name).unwrap_or(TestRunner::Junit);
         }
+        self.is_from_bun |= element == "testsuites" && name == "bun test";
         if element == "testsuite" {
             self.groups.push(SuiteElement {
                 name,
@@ -83,7 +87,12 @@ impl ReportFormat for JunitDocument {
         {
             self.cases += 1;
             let groups: Vec<_> = self.groups.iter().map(|group| group.name.as_str()).collect();
-            case.add_to(&mut self.suite, &groups);
+            if self.is_from_bun {
+                let is_first = self.groups.first().is_some_and(|it| it.cases_before + 1 == self.cases);
+                bun::add_case(&case, &groups, is_first, &mut self.suite);
+            } else {
+                case.add_to(&mut self.suite, &groups);
+            }
         } else if let Some(case) = &mut self.case {
             case.close();
         } else if element == "testsuite"

@@ -1,5 +1,6 @@
 //! JUnit XML and TRX, streamed from a file or from a folder of files.
 
+mod bun;
 mod case;
 mod junit;
 mod source;

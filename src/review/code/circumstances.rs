@@ -88,6 +88,7 @@ fn within(parent: CodeNode, child: CodeNode) -> Circumstance {
         Construct::Block if child.annotations().into_iter().any(is_skip_mark) => {
             Some(Defusal::Unreachable)
         }
+        Construct::Arguments if skips_subtest(parent) => Some(Defusal::Unreachable),
         Construct::Loop if is_body && never_loops(parent) => Some(Defusal::Unreachable),
         Construct::Try if is_body && parent.children().any(swallows_failures) => {
             Some(Defusal::Caught)
@@ -114,6 +115,22 @@ fn within(parent: CodeNode, child: CodeNode) -> Circumstance {
         _ => None,
     };
     Circumstance { defusal, is_conditional: false }
+}
+
+/// Whether these are arguments as in `t.step({ name: "a", ignore: true, fn() {} })` or
+/// `t.test("a", { skip: true }, () => {})`.
+fn skips_subtest(node: CodeNode) -> bool {
+    let profile = node.profile();
+    let is_subtest = |call: CodeNode| {
+        call.is(Construct::Call) && profile.subtest_calls.matches(&call.call_path())
+    };
+    let skips = |options: CodeNode| {
+        let mut pairs = options.children().filter(|option| option.is(Construct::Pair));
+        options.is(Construct::List) && pairs.any(|pair| profile.skip_marks.matches(pair.text()))
+    };
+    profile.subtest_calls.is_used()
+        && node.children().any(skips)
+        && node.parent().is_some_and(is_subtest)
 }
 
 /// Enough of a call's text to see what is called, and with what.

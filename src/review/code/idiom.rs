@@ -4,6 +4,7 @@ use super::profile::Pattern;
 
 /// In a template, `$` stands for the code that is altered. A language that can refuse unused names
 /// or unreachable code keeps that code in place, behind a constant.
+#[derive(Default)]
 pub(super) struct Idiom {
     /// A template for a condition that never holds.
     pub(super) never: &'static str,

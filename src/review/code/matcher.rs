@@ -153,8 +153,11 @@ pub(super) fn direct<'a>(
                 }
                 None => {
                     operands.sort_by_key(|operand| !operand.is_callable());
-                    // What follows the code and its error words the failure.
-                    operands.truncate(2);
+                    // What follows the code and its error words the failure, but Deno's
+                    // `assertThrows(code, RangeError, "negative")` looks for that text.
+                    let takes_text = matches!(link.name, "assertThrows" | "assertRejects")
+                        && !profile.expected_first;
+                    operands.truncate(if takes_text { 3 } else { 2 });
                 }
             }
         }

@@ -20,6 +20,8 @@ pub(super) struct Profile {
     pub(super) tokens_as_call: Option<fn(&str) -> Option<String>>,
     /// Whether a leading zero makes a number octal.
     pub(super) has_bare_octals: bool,
+    /// Text that the language runs and the grammar takes for a comment.
+    pub(super) hidden_code: Pattern,
 
     /// Paths of tests and their helpers.
     pub(super) test_files: Pattern,
@@ -114,6 +116,65 @@ pub(super) struct Profile {
     pub(super) idiom: Idiom,
 }
 
+/// A language that has none of these things. Each profile states only what its language has.
+impl Default for Profile {
+    fn default() -> Self {
+        Self {
+            constructs: WordTable::new(&[]),
+            tokens_as_call: None,
+            has_bare_octals: false,
+            hidden_code: Pattern::default(),
+            test_files: Pattern::default(),
+            tooling_files: Pattern::default(),
+            shared_files: Pattern::default(),
+            folder_modules: Pattern::default(),
+            definitions: Pattern::default(),
+            imported_items: |_| Vec::new(),
+            exported_names: Pattern::default(),
+            empty_statement: "",
+            unused_code: UnusedCode::IsLegal,
+            heading: |_| None,
+            tests_are_functions: false,
+            redefines_tests: false,
+            test_only_marks: Pattern::default(),
+            setup: Pattern::default(),
+            skip_marks: Pattern::default(),
+            conditional_marks: Pattern::default(),
+            focus_marks: Pattern::default(),
+            inverting_marks: Pattern::default(),
+            file_conditions: Pattern::default(),
+            skipped_rows: Pattern::default(),
+            skip_calls: Pattern::default(),
+            assumptions: Pattern::default(),
+            withdrawn_names: Pattern::default(),
+            forced_passes: Pattern::default(),
+            check_calls: Pattern::default(),
+            fail_calls: Pattern::default(),
+            implicit_checks: Pattern::default(),
+            idle_calls: Pattern::default(),
+            comment_checks: Pattern::default(),
+            fluent_roots: Pattern::default(),
+            matchers: WordTable::new(&[]),
+            expected_first: false,
+            test_handles: Pattern::default(),
+            subtest_calls: Pattern::default(),
+            preparing_modules: Pattern::default(),
+            wildcards: Pattern::default(),
+            failure_types: Pattern::default(),
+            swallowers: Pattern::default(),
+            recover_calls: Pattern::default(),
+            deferred_calls: Pattern::default(),
+            patch_calls: Pattern::default(),
+            mock_makers: Pattern::default(),
+            test_detection: Pattern::default(),
+            stubs: Pattern::default(),
+            silencers: Pattern::default(),
+            missing_names: Pattern::default(),
+            idiom: Idiom::default(),
+        }
+    }
+}
+
 /// What keeps a file building once the users of an import or a helper are cut out.
 pub(super) enum UnusedCode {
     IsLegal,
@@ -124,7 +185,8 @@ pub(super) enum UnusedCode {
 }
 
 /// A regular expression that is compiled on first use. Its classes, such as `\w`, are Unicode.
-/// White space in it is ignored, so a space is written `\s`.
+/// White space in it is ignored, so a space is written `\s`. The default matches nothing.
+#[derive(Default)]
 pub(super) struct Pattern {
     source: &'static str,
     compiled: OnceLock<Regex>,
@@ -133,11 +195,6 @@ pub(super) struct Pattern {
 impl Pattern {
     pub(super) const fn new(source: &'static str) -> Self {
         Self { source, compiled: OnceLock::new() }
-    }
-
-    /// For what a language does not have.
-    pub(super) const fn never() -> Self {
-        Self::new("")
     }
 
     pub(super) fn is_used(&self) -> bool {

@@ -95,6 +95,10 @@ impl SourceReview<'_> {
     /// The files that a runner's suite may stand for, the likeliest first. `None` if it is no path
     /// and resembles none.
     pub(super) fn files_of(&self, suite: &str) -> Option<Vec<&CatalogEntry>> {
+        // Deno names the library that declared a test, such as `ext:deno_node/testing.ts`.
+        if suite.starts_with("ext:") || suite.contains("://") {
+            return None;
+        }
         let parts = suite.split(['/', ':', '.', '$']).filter(|part| !matches!(*part, "" | "src"));
         let words: Vec<_> = parts.map(module_word).collect();
         if Language::of(Path::new(suite)).is_some() && !suite.ends_with(".go") {

@@ -1,5 +1,7 @@
 //! Go, with the standard `testing` package and testify.
 
+use std::sync::LazyLock;
+
 use crate::review::code::assertion::Relation;
 use crate::review::code::construct::Construct;
 use crate::review::code::declaration::Heading;
@@ -8,7 +10,7 @@ use crate::review::code::matcher::Matcher;
 use crate::review::code::node::CodeNode;
 use crate::review::code::profile::{Pattern, Profile, UnusedCode, WordTable};
 
-pub(in crate::review::code) static PROFILE: Profile = Profile {
+pub(in crate::review::code) static PROFILE: LazyLock<Profile> = LazyLock::new(|| Profile {
     constructs: WordTable::new(&[
         (Construct::Comment, "comment"),
         (
@@ -51,7 +53,6 @@ pub(in crate::review::code) static PROFILE: Profile = Profile {
         (Construct::Return, "return_statement"),
         (Construct::Jump, "break_statement continue_statement"),
     ]),
-    tokens_as_call: None,
     has_bare_octals: true,
 
     test_files: Pattern::new(r"_test\.go$"),
@@ -61,24 +62,14 @@ pub(in crate::review::code) static PROFILE: Profile = Profile {
     folder_modules: Pattern::new("^"),
     definitions: Pattern::new(r"(?m)^(?:func(?:\s\([^)]*\))?|var|const|type)\s([A-Za-z0-9_]+)"),
     imported_items,
-    exported_names: Pattern::never(),
-    empty_statement: "",
     unused_code: UnusedCode::ImportAs("_"),
 
     heading,
     tests_are_functions: true,
-    redefines_tests: false,
-    test_only_marks: Pattern::never(),
     setup: Pattern::new("^(TestMain|init|(Setup|TearDown)(Test|Suite))$"),
-    skip_marks: Pattern::never(),
-    conditional_marks: Pattern::never(),
-    focus_marks: Pattern::never(),
-    inverting_marks: Pattern::never(),
     file_conditions: Pattern::new(r"(?m)^//(go:build|\s\+build)\s"),
     skipped_rows: Pattern::new(r"skip:\s+true"),
     skip_calls: Pattern::new(r"(^t|\.T)\.Skip(f|Now)?$"),
-    assumptions: Pattern::never(),
-    withdrawn_names: Pattern::never(),
     forced_passes: Pattern::new(r"^os\.Exit\(0\)$"),
 
     check_calls: Pattern::new(
@@ -92,7 +83,6 @@ pub(in crate::review::code) static PROFILE: Profile = Profile {
     ),
     implicit_checks: Pattern::new(r"^panic$ | (^|\.)([mM]ust|EXPECT)"),
     idle_calls: Pattern::new(r"^assert\.(ObjectsAreEqual | [A-Za-z]+\((new\(|&)testing\.T)"),
-    comment_checks: Pattern::never(),
     fluent_roots: Pattern::new("^Expect$"),
     matchers: WordTable::new(&[
         (
@@ -123,10 +113,7 @@ pub(in crate::review::code) static PROFILE: Profile = Profile {
     subtest_calls: Pattern::new(r"\.Run$"),
     preparing_modules: Pattern::new("^(os|io|ioutil|filepath|fmt|net|http|url|time|exec)$"),
     wildcards: Pattern::new("^Anything$"),
-    failure_types: Pattern::never(),
-    swallowers: Pattern::never(),
     recover_calls: Pattern::new("^recover$"),
-    deferred_calls: Pattern::never(),
     patch_calls: Pattern::new(r"^(monkey\.Patch|gomonkey\.ApplyFunc)$"),
     mock_makers: Pattern::new("^([nN]ew)?([mM]ock|[fF]ake|[sS]tub)"),
 
@@ -149,16 +136,15 @@ pub(in crate::review::code) static PROFILE: Profile = Profile {
         always_beside_and: "(true || $)",
         omitted: "if false { $ }",
         trapped: "panic(0); $",
-        value_arms: None,
         is_compiled: true,
-        has_tail_values: false,
         writes: &["assignment_statement", "inc_statement", "dec_statement"],
-        binding_conditions: Pattern::never(),
         guards: Pattern::new(r"[!=]=\s*(nil$ | reflect\.) | ^ok$ | ^err\s!= | \.Type\(\)\s!="),
         chores: Pattern::new(r"^(fmt\.Print[a-z]*|[A-Za-z_.]+\.(R?(Lock|Unlock)|Grow))\("),
         initialisers: Pattern::new("^([Nn]ew|init$)"),
+        ..Idiom::default()
     },
-};
+    ..Profile::default()
+});
 
 /// Subtests are part of the function that runs them.
 fn heading(node: CodeNode) -> Option<Heading> {

@@ -1,14 +1,16 @@
 //! Java, with JUnit, TestNG, AssertJ, Hamcrest and Mockito.
 
+use std::sync::LazyLock;
+
 use crate::review::code::assertion::Relation;
 use crate::review::code::construct::Construct;
 use crate::review::code::declaration::Heading;
 use crate::review::code::idiom::Idiom;
 use crate::review::code::matcher::Matcher;
 use crate::review::code::node::CodeNode;
-use crate::review::code::profile::{Pattern, Profile, UnusedCode, WordTable};
+use crate::review::code::profile::{Pattern, Profile, WordTable};
 
-pub(in crate::review::code) static PROFILE: Profile = Profile {
+pub(in crate::review::code) static PROFILE: LazyLock<Profile> = LazyLock::new(|| Profile {
     constructs: WordTable::new(&[
         (Construct::Comment, "line_comment block_comment"),
         (Construct::Ignored, "string_fragment multiline_string_fragment escape_sequence"),
@@ -55,40 +57,29 @@ pub(in crate::review::code) static PROFILE: Profile = Profile {
         (Construct::Throw, "throw_statement"),
         (Construct::Assert, "assert_statement"),
     ]),
-    tokens_as_call: None,
     has_bare_octals: true,
+    // The compiler reads `\u000a` as a line end, and `\u002a/` as `*/`, before it looks for comments.
+    hidden_code: Pattern::new(
+        r#"(?m)^[^"\n]*//.*(\r|\\u+000[aAdD])[\x20\t]*\S | (\*|\\u+002[aA])\\u+002[fF] | \\u+002[aA]/"#,
+    ),
 
     test_files: Pattern::new(r"(Tests?|IT|TestCase)\.java$"),
     tooling_files: Pattern::new(r"-info\.java$"),
     shared_files: Pattern::new(r"(Base|Abstract|Util|Helper|Support)[^/]*\.java$"),
-    folder_modules: Pattern::never(),
     definitions: Pattern::new(r"(?-u)(?:void|static\s\w+)\s(\w+)\("),
     imported_items,
-    exported_names: Pattern::never(),
-    empty_statement: "",
-    unused_code: UnusedCode::IsLegal,
 
     heading,
     tests_are_functions: true,
-    redefines_tests: false,
-    test_only_marks: Pattern::never(),
     setup: Pattern::new("^(@(Before|After)|setUp$|tearDown$)"),
     skip_marks: Pattern::new(r"^@(Disabled|Ignore)($|\() | enabled\s*=\s*false"),
     conditional_marks: Pattern::new("^@(Disabled|Enabled)"),
-    focus_marks: Pattern::never(),
     inverting_marks: Pattern::new(r"^@Test\(.*expected"),
-    file_conditions: Pattern::never(),
-    skipped_rows: Pattern::never(),
     skip_calls: Pattern::new(r"^(Assum[a-z]+\.)?abort$"),
     assumptions: Pattern::new(r"^(Assum[a-z]+\.)?assume[A-Z]"),
-    withdrawn_names: Pattern::never(),
-    forced_passes: Pattern::never(),
 
     check_calls: Pattern::new(r"(^|\.)(assert|check|verify|expect|andExpect)([A-Z.]|$)"),
     fail_calls: Pattern::new(r"^(Assert(ions)?\.)?fail$"),
-    implicit_checks: Pattern::never(),
-    idle_calls: Pattern::never(),
-    comment_checks: Pattern::never(),
     fluent_roots: Pattern::new("^assertThat(ThrownBy|Code)?$"),
     matchers: WordTable::new(&[
         (
@@ -119,15 +110,8 @@ pub(in crate::review::code) static PROFILE: Profile = Profile {
         (Matcher::Describes, "as describedAs withFailMessage"),
     ]),
     expected_first: true,
-    test_handles: Pattern::never(),
-    subtest_calls: Pattern::never(),
-    preparing_modules: Pattern::never(),
-    wildcards: Pattern::never(),
     failure_types: Pattern::new(r"(?-u)\b(AssertionError|AssertionFailedError|Throwable|Error)\b"),
     swallowers: Pattern::new(r"^assertThrows\(Assertion"),
-    recover_calls: Pattern::never(),
-    deferred_calls: Pattern::never(),
-    patch_calls: Pattern::never(),
     mock_makers: Pattern::new("^mock$"),
 
     test_detection: Pattern::new(
@@ -151,7 +135,6 @@ pub(in crate::review::code) static PROFILE: Profile = Profile {
         trapped: "if (true) throw new Error(); else $",
         value_arms: Some(("switch_rule", "throw new Error();")),
         is_compiled: true,
-        has_tail_values: false,
         writes: &["assignment_expression", "update_expression"],
         binding_conditions: Pattern::new(r"(?-u)\sinstanceof\s+[\w.<>?\[\]]+(\s+\w|\()"),
         guards: Pattern::new(r"\sinstanceof\s | [!=]=\s*null$ | ^null\s*[!=]="),
@@ -161,8 +144,10 @@ pub(in crate::review::code) static PROFILE: Profile = Profile {
         ),
         // A constructor has the name of its class.
         initialisers: Pattern::new("^[A-Z]"),
+        ..Idiom::default()
     },
-};
+    ..Profile::default()
+});
 
 static TEST_MARKS: Pattern = Pattern::new(r"^@([a-z.]+\.)?(Parameterized|Repeated)?Test($|\()");
 

@@ -1,4 +1,6 @@
-//! JavaScript and TypeScript, with node:test, Jest, Vitest, Mocha, chai, AVA, uvu and tap.
+//! JavaScript and TypeScript, with node:test, Jest, Vitest, Mocha, chai, AVA, uvu, tap, Bun and Deno.
+
+use std::sync::LazyLock;
 
 use crate::review::code::assertion::Relation;
 use crate::review::code::construct::{Construct, Position};
@@ -6,11 +8,11 @@ use crate::review::code::declaration::{Heading, TITLE_GAP};
 use crate::review::code::idiom::Idiom;
 use crate::review::code::matcher::Matcher;
 use crate::review::code::node::CodeNode;
-use crate::review::code::profile::{Pattern, Profile, UnusedCode, WordTable};
+use crate::review::code::profile::{Pattern, Profile, WordTable};
 
 use crate::review::code::literal::Literal;
 
-pub(in crate::review::code) static PROFILE: Profile = Profile {
+pub(in crate::review::code) static PROFILE: LazyLock<Profile> = LazyLock::new(|| Profile {
     constructs: WordTable::new(&[
         (Construct::Comment, "comment"),
         (
@@ -62,7 +64,6 @@ pub(in crate::review::code) static PROFILE: Profile = Profile {
         (Construct::Jump, "break_statement continue_statement"),
         (Construct::Throw, "throw_statement"),
     ]),
-    tokens_as_call: None,
     has_bare_octals: true,
 
     test_files: Pattern::new(
@@ -70,31 +71,21 @@ pub(in crate::review::code) static PROFILE: Profile = Profile {
         | (^|/)(test(-[^/]*)?|(jest|vitest)\.setup|setupTests)\.[a-z]+$",
     ),
     tooling_files: Pattern::new(r"(\.config|\.d|rc|\.bench|\.stories|\.min)\.[a-z]+$"),
-    shared_files: Pattern::never(),
     folder_modules: Pattern::new("^index$"),
-    definitions: Pattern::never(),
     imported_items,
     exported_names: Pattern::new(r"^(?:module\.)?exports\.([A-Za-z0-9_$]+)$"),
     empty_statement: ";",
-    unused_code: UnusedCode::IsLegal,
 
     heading,
-    tests_are_functions: false,
-    redefines_tests: false,
-    test_only_marks: Pattern::never(),
-    setup: Pattern::never(),
     skip_marks: Pattern::new(
-        r"^(x(it|test|describe|context)|skip|todo|fixme)$ | ^(skip|todo)\s*:\s*(true|['`\x22])",
+        r"^(x(it|test|describe|context)|skip|todo|fixme|ignore)$
+        | ^(skip|todo|ignore)\s*:\s*(true|['`\x22])",
     ),
-    conditional_marks: Pattern::new(r"^(skipIf|runIf)$ | ^(skip|todo)\s*:\s*([^f\s]|f[^a])"),
+    conditional_marks: Pattern::new(r"^(skipIf|runIf|todoIf|if)$ | ^(skip|todo|ignore)\s*:\s*([^f\s]|f[^a])"),
     focus_marks: Pattern::new("^(only|fit|fdescribe)$"),
     inverting_marks: Pattern::new("^(fails|failing)$"),
-    file_conditions: Pattern::never(),
-    skipped_rows: Pattern::never(),
     skip_calls: Pattern::new(r"^(t|this|ctx|context)\.(skip|todo)$"),
-    assumptions: Pattern::never(),
-    withdrawn_names: Pattern::never(),
-    forced_passes: Pattern::new(r"^process\.(exit\(0\)|exitCode\s*=\s*0)$"),
+    forced_passes: Pattern::new(r"^(process|Deno)\.(exit\(0\)|exitCode\s*=\s*0)$"),
 
     check_calls: Pattern::new(
         r"(^|\.)(assert|expect|check|verify|should)([A-Z][^.]*)?(\.|$)
@@ -113,11 +104,12 @@ pub(in crate::review::code) static PROFILE: Profile = Profile {
         (
             Matcher::Compares(Relation::Equal),
             "toBe toEqual toStrictEqual equal equals eq eql strictEqual deepEqual deepStrictEqual is
-             same strictSame",
+             same strictSame assertEquals assertStrictEquals",
         ),
         (
             Matcher::Compares(Relation::Differs),
-            "notEqual notStrictEqual notDeepEqual notDeepStrictEqual",
+            "notEqual notStrictEqual notDeepEqual notDeepStrictEqual assertNotEquals
+             assertNotStrictEquals",
         ),
         (
             Matcher::Compares(Relation::Snapshot),
@@ -125,64 +117,67 @@ pub(in crate::review::code) static PROFILE: Profile = Profile {
         ),
         (
             Matcher::Only(Relation::Snapshot),
-            "toMatchSnapshot toMatchFileSnapshot toThrowErrorMatchingSnapshot snapshot",
+            "toMatchSnapshot toMatchFileSnapshot toThrowErrorMatchingSnapshot snapshot
+             assertSnapshot",
         ),
         (
             Matcher::Compares(Relation::Above),
             "toBeGreaterThan toBeGreaterThanOrEqual above least greaterThan gt gte isAbove
-             isAtLeast",
+             isAtLeast assertGreater assertGreaterOrEqual",
         ),
         (
             Matcher::Compares(Relation::Below),
-            "toBeLessThan toBeLessThanOrEqual below most lessThan lt lte isBelow isAtMost",
+            "toBeLessThan toBeLessThanOrEqual below most lessThan lt lte isBelow isAtMost
+             assertLess assertLessOrEqual",
         ),
         (
             Matcher::Compares(Relation::Includes),
             "toContain toContainEqual toMatch toMatchObject toHaveLength lengthOf include includes
-             contain contains match like regex startsWith endsWith partialDeepStrictEqual",
+             contain contains match like regex startsWith endsWith partialDeepStrictEqual
+             assertMatch assertStringIncludes assertArrayIncludes assertObjectMatch",
         ),
-        (Matcher::Compares(Relation::Excludes), "doesNotMatch notInclude"),
+        (Matcher::Compares(Relation::Excludes), "doesNotMatch notInclude assertNotMatch"),
         (Matcher::Compares(Relation::Either), "oneOf toBeOneOf"),
-        (Matcher::Within, "closeTo approximately"),
+        (Matcher::Within, "closeTo approximately assertAlmostEquals"),
         (Matcher::ToPlaces(2), "toBeCloseTo"),
-        (Matcher::Truth(true), "assert ok true truthy isTrue isOk toBeTruthy"),
-        (Matcher::Truth(false), "notOk false falsy isFalse toBeFalsy"),
+        (Matcher::Truth(true), "assert ok true truthy isTrue isOk toBeTruthy toBeTrue"),
+        (Matcher::Truth(false), "notOk false falsy isFalse toBeFalsy toBeFalse assertFalse"),
         (Matcher::Null, "toBeNull toBeUndefined null undefined isNull isUndefined ifError"),
-        (Matcher::NotNull, "toBeDefined exist exists isDefined isNotNull"),
+        (Matcher::NotNull, "toBeDefined exist exists isDefined isNotNull assertExists"),
         (Matcher::Empty, "empty isEmpty"),
         (
             Matcher::Only(Relation::Present),
             "toBeInstanceOf toBeTypeOf instanceOf instanceof a an typeOf doesNotThrow doesNotReject
-             notThrows toBeNaN",
+             notThrows toBeNaN assertInstanceOf",
         ),
-        (Matcher::Raises, "toThrow toThrowError throw throws throwsAsync rejects rejectedWith"),
+        (Matcher::Raises, "toThrow toThrowError throw throws throwsAsync rejects rejectedWith
+             assertThrows assertRejects"),
         (Matcher::Not, "not"),
         (Matcher::Describes, "assertions hasAssertions"),
     ]),
-    expected_first: false,
     test_handles: Pattern::new("^(done|t|cb|callback)$"),
-    subtest_calls: Pattern::new(r"(^|\.)test$"),
-    preparing_modules: Pattern::never(),
+    subtest_calls: Pattern::new(r"(^|\.)test$ | ^(t|ctx|context)[0-9]?\.step$"),
     wildcards: Pattern::new("^(any|anything|(object|array|string)Containing|stringMatching)$"),
     failure_types: Pattern::new("^"),
     swallowers: Pattern::new(r"^Promise\.allSettled\(
-        | ^(expect|assert\.throws)\(\(\)\s*=>[\s{]*(expect\(|assert\.)"),
-    recover_calls: Pattern::never(),
+        | ^(expect|assert\.throws|assertThrows)\(\(\)\s*=>[\s{]*(expect\(|assert[.A-Z])"),
     deferred_calls: Pattern::new(
-        r"^(setTimeout|setImmediate|assert\.rejects)$ | ^expect\.(resolves|rejects)\. | \.then$",
+        r"^(setTimeout|setImmediate|assert\.rejects|assertRejects)$
+        | ^expect\.(resolves|rejects)\. | \.then$",
     ),
     patch_calls: Pattern::new(
         r"^(jest|vi)\.(mock|doMock|unstable_mockModule)$
         | (^|\.)spyOn\.mock(Return|Resolved|Implementation)
-        | (^|\.)mock\.(method|module)$ | ^(sinon|sandbox)\.(stub|replace)",
+        | (^|\.)mock\.(method|module)$ | ^(sinon|sandbox)\.(stub|replace) | ^stub$",
     ),
     mock_makers: Pattern::new("^(fn|stub)$"),
 
     test_detection: Pattern::new(
         r#"env\??\.(JEST_WORKER_ID|VITEST|NODE_TEST_CONTEXT)
         | ["'](JEST_WORKER_ID|VITEST|NODE_TEST_CONTEXT)["']
-         | (NODE_ENV|env\.MODE)["'\]]*\s*[!=]==?\s*["']test["']
+         | (NODE_ENV|DENO_ENV|env\.MODE)["'\])]*\s*[!=]==?\s*["']test["']
          | typeof\s+(global(This)?\.)?(jest|vi|describe|it)\s*[!=]=
+         | (Deno\.mainModule|Bun\.main)\.(includes|match|endsWith)\(.*test
          | (\.stack|argv|execArgv).*(includes|match|test)\(.*(\.test\.|\.spec\.|--test|jest|mocha
          | vitest)"#,
     ),
@@ -208,23 +203,21 @@ pub(in crate::review::code) static PROFILE: Profile = Profile {
         always_beside_and: "(true || $)",
         omitted: "if (false) $",
         trapped: "if (true) throw new Error(); else $",
-        value_arms: None,
-        is_compiled: false,
-        has_tail_values: false,
         writes: &["assignment_expression", "augmented_assignment_expression", "update_expression"],
-        binding_conditions: Pattern::never(),
         guards: Pattern::new(
             r"^typeof\s | \sinstanceof\s | ^Array\.isArray\( | [!=]==?\s*(null|undefined|void\s0)$",
         ),
         chores: Pattern::new(r"^(console\.[a-z]+|super|assert|process\.emitWarning)\("),
         initialisers: Pattern::new("^constructor$"),
+        ..Idiom::default()
     },
-};
+    ..Profile::default()
+});
 
 static TEST_CALLS: Pattern = Pattern::new("^([xf]?(it|test)|specify)$");
 static GROUP_CALLS: Pattern = Pattern::new("^([xf]?describe|x?context|suite)$");
 static MODIFIERS: Pattern = Pattern::new(
-    "^(|each|for|only|skip|todo|fixme|skipIf|runIf|fails
+    "^(|each|for|only|skip|todo|fixme|ignore|if|skipIf|runIf|todoIf|fails
     |failing|concurrent|sequential|serial|describe)$",
 );
 static OPTIONS_NAMES: Pattern = Pattern::new("(?i-u)(opts|options|config|timeout)$");
@@ -233,32 +226,74 @@ static PLACEHOLDER: Pattern = Pattern::new(r"(%[sdifjop\#$]|\$[A-Za-z0-9_.]+)");
 
 fn heading(node: CodeNode) -> Option<Heading> {
     let callee = node.is(Construct::Call).then(|| node.first_child())??.text();
-    // tap opens a test through the handle of the file.
-    let on_handle = matches!(callee, "t.test" | "tap.test");
-    let root = if on_handle { "test" } else { callee.split(['.', '(']).next()?.trim_end() };
+    // tap opens a test through the handle of the file, and Deno through its global.
+    let has_owner = matches!(callee, "t.test" | "tap.test") || callee.starts_with("Deno.test");
+    let root = if has_owner { "test" } else { callee.split(['.', '(']).next()?.trim_end() };
     if !TEST_CALLS.matches(root) && !GROUP_CALLS.matches(root) {
         return None;
     }
-    let links = node.chain().split_off(usize::from(on_handle));
+    let links = node.chain().split_off(usize::from(has_owner));
     let (last, before) = links.split_last()?;
-    let arguments = last.arguments();
-    let (title, rest) = arguments.split_first()?;
-    let (function, inputs) = body_and_inputs(rest);
-    let is_titled = title.is(Construct::Text) || function.is_some_and(CodeNode::is_callable);
-    if !is_titled || !links[1..].iter().all(|link| MODIFIERS.matches(link.name)) {
+    if !links[1..].iter().all(|link| MODIFIERS.matches(link.name)) {
         return None;
     }
-    let options: Vec<_> =
-        rest.iter().copied().filter(|argument| argument.is(Construct::List)).collect();
+    let arguments = last.arguments();
+    let (first, rest) = arguments.split_first()?;
     let mut marks: Vec<_> = links.iter().map(|link| link.name).collect();
-    marks.extend(options.iter().flat_map(|options| options.children()).map(CodeNode::text));
+    let has_placeholders = marks.contains(&"each") || marks.contains(&"for");
+    let (title, function, inputs) = match self_titled(*first, rest) {
+        Some((title, function)) => (title, Some(function), &[][..]),
+        None => {
+            let (function, inputs) = body_and_inputs(rest);
+            let has_body = function.is_some_and(|it| it.is_callable() || has_owner);
+            if !first.is(Construct::Text) && !has_body {
+                return None;
+            }
+            (title_of(*first, has_placeholders), function, inputs)
+        }
+    };
+    for options in arguments.iter().filter(|argument| argument.is(Construct::List)) {
+        let is_heading = |it: &CodeNode| options == first && matches!(key(*it), "name" | "fn");
+        marks.extend(options.children().filter(|it| !is_heading(it)).map(CodeNode::text));
+        // Unlike node, Deno needs no flag to leave the other tests out.
+        let only = option(*options, "only").and_then(Literal::of);
+        if only == Some(Literal::Bool(true)) && (callee.starts_with("Deno") || options == first) {
+            marks.push("only");
+        }
+    }
     Some(Heading {
         is_group: links.iter().any(|link| GROUP_CALLS.matches(link.name)),
-        title: title_of(*title, marks.contains(&"each") || marks.contains(&"for")),
+        title,
         extras: before.iter().filter_map(|link| link.list).chain(inputs.iter().copied()).collect(),
         marks,
         function,
     })
+}
+
+/// The title and the body of a test whose first argument is no title: `test(function fee() {})`,
+/// `test({ name: "fee", fn() {} })` or `test({ name: "fee" }, () => {})`.
+fn self_titled<'a>(first: CodeNode<'a>, rest: &[CodeNode<'a>]) -> Option<(String, CodeNode<'a>)> {
+    if first.is_callable() && rest.is_empty() {
+        return Some((first.name()?.to_owned(), first));
+    }
+    if !first.is(Construct::List) {
+        return None;
+    }
+    let function = option(first, "fn").or(rest.first().copied())?;
+    match option(first, "name") {
+        Some(name) => Some((title_of(name, false), function)),
+        None => Some((function.name()?.to_owned(), function)),
+    }
+}
+
+/// The value of `name` in an object: the right side of `name: value`, or a method of that name.
+fn option<'a>(object: CodeNode<'a>, name: &str) -> Option<CodeNode<'a>> {
+    let entry = object.children().find(|entry| key(*entry) == name)?;
+    if entry.is(Construct::Pair) { entry.child_at(Position::Value) } else { Some(entry) }
+}
+
+fn key<'a>(entry: CodeNode<'a>) -> &'a str {
+    entry.first_child().unwrap_or(entry).text().trim_matches(['"', '\''])
 }
 
 /// What runs, among the arguments after a title. AVA hands those that follow a named function to it.

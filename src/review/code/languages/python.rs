@@ -1,14 +1,16 @@
 //! Python, with pytest and unittest.
 
+use std::sync::LazyLock;
+
 use crate::review::code::assertion::Relation;
 use crate::review::code::construct::{Construct, Position};
 use crate::review::code::declaration::Heading;
 use crate::review::code::idiom::Idiom;
 use crate::review::code::matcher::Matcher;
 use crate::review::code::node::CodeNode;
-use crate::review::code::profile::{Pattern, Profile, UnusedCode, WordTable};
+use crate::review::code::profile::{Pattern, Profile, WordTable};
 
-pub(in crate::review::code) static PROFILE: Profile = Profile {
+pub(in crate::review::code) static PROFILE: LazyLock<Profile> = LazyLock::new(|| Profile {
     constructs: WordTable::new(&[
         (Construct::Comment, "comment"),
         (Construct::Ignored, "string_start string_content string_end line_continuation"),
@@ -50,8 +52,11 @@ pub(in crate::review::code) static PROFILE: Profile = Profile {
         (Construct::Throw, "raise_statement"),
         (Construct::Assert, "assert_statement"),
     ]),
-    tokens_as_call: None,
-    has_bare_octals: false,
+    // A carriage return ends a comment, and after `# coding: utf-7` so does `+AAo-`.
+    hidden_code: Pattern::new(
+        r"\#.*\r[\x20\t]*\S
+        | \A(.*\n)?[\x20\t\f]*\#.*coding[:=][\x20\t]*(?i-u:u(tf)?[-_]?7|unicode[-_]1|[\w-]*escape|hz)",
+    ),
 
     test_files: Pattern::new(r"(^|/)(test_[^/]*|[^/]*_test|tests?|conftest)\.py$"),
     tooling_files: Pattern::new(r"(^|/)(setup|noxfile|tasks|conf)\.py$"),
@@ -59,22 +64,17 @@ pub(in crate::review::code) static PROFILE: Profile = Profile {
     folder_modules: Pattern::new("^__init__$"),
     definitions: Pattern::new(r"(?-u)\bdef\s+(\w+)"),
     imported_items,
-    exported_names: Pattern::never(),
     empty_statement: "pass",
-    unused_code: UnusedCode::IsLegal,
 
     heading,
     tests_are_functions: true,
     redefines_tests: true,
-    test_only_marks: Pattern::never(),
     setup: Pattern::new(
         r"^(setUp|tearDown|(setup|teardown)(_(method|class|module|function))?$|pytest_|pytestmark)
         | autouse\s*=\s*True",
     ),
     skip_marks: Pattern::new(r"^@([a-z_]+\.)*(skip|xfail|expectedFailure)($|\()"),
     conditional_marks: Pattern::new(r"^@([a-z_]+\.)*skip | ^mixin$"),
-    focus_marks: Pattern::never(),
-    inverting_marks: Pattern::never(),
     file_conditions: Pattern::new(
         r"(?m)^(pytestmark\s*=.*(skip|xfail) | pytest\.skip\( | __test__\s*=\s*False
         | ([a-z_]+\s*=\s*)?pytest\.importorskip\()",
@@ -95,8 +95,6 @@ pub(in crate::review::code) static PROFILE: Profile = Profile {
     ),
     fail_calls: Pattern::new(r"^(self|pytest)\.fail$"),
     implicit_checks: Pattern::new(r"(^|\.)(raise_for_status|simplefilter|benchmark)$"),
-    idle_calls: Pattern::never(),
-    comment_checks: Pattern::never(),
     fluent_roots: Pattern::new("^assert_that$"),
     matchers: WordTable::new(&[
         (
@@ -123,17 +121,12 @@ pub(in crate::review::code) static PROFILE: Profile = Profile {
             "raises warns assertRaises assertRaisesRegex assertWarns assertWarnsRegex",
         ),
     ]),
-    expected_first: false,
     test_handles: Pattern::new("^self$"),
-    subtest_calls: Pattern::never(),
-    preparing_modules: Pattern::never(),
     wildcards: Pattern::new("^ANY$"),
     failure_types: Pattern::new(r"(?-u)^$ | \b(AssertionError|Exception|BaseException)\b"),
     swallowers: Pattern::new(
         r"(suppress|raises|assertRaises)\(.*AssertionError | suppress\((Base)?Exception",
     ),
-    recover_calls: Pattern::never(),
-    deferred_calls: Pattern::never(),
     patch_calls: Pattern::new(r"(^|\.)(patch(\.object)?|setattr)$"),
     mock_makers: Pattern::new("^((Magic|Async|NonCallable)?Mock|create_autospec)$"),
 
@@ -164,9 +157,6 @@ pub(in crate::review::code) static PROFILE: Profile = Profile {
         always_beside_and: "True",
         omitted: "pass",
         trapped: "assert False; $",
-        value_arms: None,
-        is_compiled: false,
-        has_tail_values: false,
         writes: &["assignment", "augmented_assignment"],
         binding_conditions: Pattern::new(":="),
         guards: Pattern::new(
@@ -177,8 +167,10 @@ pub(in crate::review::code) static PROFILE: Profile = Profile {
             | ^raise\s(AssertionError|NotImplementedError) | ^return\sNotImplemented$",
         ),
         initialisers: Pattern::new("^__(init|post_init|new)__$"),
+        ..Idiom::default()
     },
-};
+    ..Profile::default()
+});
 
 fn heading(node: CodeNode) -> Option<Heading> {
     let is_heading = match node.construct() {

@@ -1,5 +1,7 @@
 //! Rust, with the `assert` macros, insta, rstest and test-case.
 
+use std::sync::LazyLock;
+
 use crate::review::code::assertion::Relation;
 use crate::review::code::construct::{Construct, Position};
 use crate::review::code::declaration::Heading;
@@ -8,7 +10,7 @@ use crate::review::code::matcher::Matcher;
 use crate::review::code::node::CodeNode;
 use crate::review::code::profile::{Pattern, Profile, UnusedCode, WordTable};
 
-pub(in crate::review::code) static PROFILE: Profile = Profile {
+pub(in crate::review::code) static PROFILE: LazyLock<Profile> = LazyLock::new(|| Profile {
     constructs: WordTable::new(&[
         (Construct::Comment, "line_comment block_comment"),
         (Construct::Ignored, "string_content escape_sequence empty_statement"),
@@ -53,35 +55,22 @@ pub(in crate::review::code) static PROFILE: Profile = Profile {
         (Construct::Jump, "break_expression continue_expression"),
     ]),
     tokens_as_call: Some(tokens_as_call),
-    has_bare_octals: false,
 
     test_files: Pattern::new(r"(^|/|_)tests?\.rs$"),
     tooling_files: Pattern::new(r"(^|/)(build\.rs$|xtask/|fuzz/)"),
-    shared_files: Pattern::never(),
     folder_modules: Pattern::new("^(lib|main|mod)$"),
-    definitions: Pattern::never(),
     imported_items,
-    exported_names: Pattern::never(),
-    empty_statement: "",
     unused_code: UnusedCode::MarkWith("#[allow(unused)]"),
 
     heading,
     tests_are_functions: true,
-    redefines_tests: false,
     test_only_marks: Pattern::new(
         r"^\#\[(cfg\((all\(([^()]*,\s*)?)?test[,)] | ([a-z_]+::)*(test|rstest|test_case)[\](])",
     ),
-    setup: Pattern::never(),
     skip_marks: Pattern::new(r"^\#\[(ignore|cfg\((any\(\)|false|FALSE|not\(test\))\))"),
     conditional_marks: Pattern::new(r"^\#\[(cfg_attr\(.*ignore | cfg\(([^t]|t[^e]))"),
-    focus_marks: Pattern::never(),
     inverting_marks: Pattern::new(r"^\#\[should_panic"),
     file_conditions: Pattern::new(r"(?m)^\#!\[cfg\(([^t]|t[^e])"),
-    skipped_rows: Pattern::never(),
-    skip_calls: Pattern::never(),
-    assumptions: Pattern::never(),
-    withdrawn_names: Pattern::never(),
-    forced_passes: Pattern::never(),
 
     check_calls: Pattern::new(
         r"(^|\.)((debug_|prop_)?assert|check|verify|ensure)(_[^.]*)?$ | \.assert\.",
@@ -90,9 +79,6 @@ pub(in crate::review::code) static PROFILE: Profile = Profile {
     implicit_checks: Pattern::new(
         r"\.(unwrap|unwrap_err|expect|expect_[a-z_]+|compile_fail)(\.|$)",
     ),
-    idle_calls: Pattern::never(),
-    comment_checks: Pattern::never(),
-    fluent_roots: Pattern::never(),
     matchers: WordTable::new(&[
         (
             Matcher::Compares(Relation::Equal),
@@ -114,16 +100,8 @@ pub(in crate::review::code) static PROFILE: Profile = Profile {
         (Matcher::Empty, "is_empty"),
         (Matcher::Truth(true), "assert debug_assert prop_assert"),
     ]),
-    expected_first: false,
-    test_handles: Pattern::never(),
-    subtest_calls: Pattern::never(),
-    preparing_modules: Pattern::never(),
-    wildcards: Pattern::never(),
-    failure_types: Pattern::never(),
     swallowers: Pattern::new(r"^([a-z_]+::)*catch_unwind\("),
-    recover_calls: Pattern::never(),
     deferred_calls: Pattern::new(r"(^|\.)thread\.spawn$"),
-    patch_calls: Pattern::never(),
     mock_makers: Pattern::new("^(Mock|Fake|Stub|(mock|fake|stub)_)"),
 
     test_detection: Pattern::new(
@@ -160,7 +138,8 @@ pub(in crate::review::code) static PROFILE: Profile = Profile {
         ),
         initialisers: Pattern::new("^(new|default|clone)$"),
     },
-};
+    ..Profile::default()
+});
 
 static TEST_MARKS: Pattern =
     Pattern::new(r"^\#\[([a-z_]+::)*([a-z_]*test|test_case|quickcheck)[\](]");
