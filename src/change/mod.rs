@@ -13,8 +13,10 @@ mod side_files;
 mod snapshot;
 mod sources;
 
+use std::io::{self, Read};
+
 use crate::digest::Digest;
-use crate::error::Result;
+use crate::error::{Code, Error, Problem, Result};
 use crate::read;
 use crate::workspace::{ChangeKind, Commit, FileChange, Globs, Scan, Tree, TreePath, Workspace};
 pub(crate) use protected::Concern;
@@ -141,22 +143,31 @@ impl<'a> Change<'a> {
         }
     }
 
-    /// Like [`Self::old_bytes`] for many files at once. `None` also where the content cannot be had.
-    pub(crate) fn old_contents(&self, paths: &[&TreePath]) -> Result<Vec<Option<Vec<u8>>>> {
-        let mut contents = match (self.workspace.git(), self.before.commit()) {
-            (Some(git), Some(commit)) => git.contents(commit, paths)?,
-            _ => vec![None; paths.len()],
-        };
-        if let Before::Snapshot(snapshot) = &self.before {
-            for (path, content) in paths.iter().zip(&mut contents) {
-                let committed = content.take();
-                *content = snapshot
-                    .tree
-                    .get(path)
-                    .and_then(|entry| snapshot.blobs.get(entry.digest).or(committed));
+    /// Lends `visit` the index and the old content of each of `paths` whose content can be had.
+    pub(crate) fn visit_old_contents(
+        &self,
+        paths: &[&TreePath],
+        mut visit: impl FnMut(usize, &mut dyn Read) -> io::Result<()>,
+    ) -> Result<()> {
+        let mut committed = Vec::new();
+        for (index, path) in paths.iter().enumerate() {
+            let Before::Snapshot(snapshot) = &self.before else {
+                committed.push((index, *path));
+                continue;
+            };
+            match snapshot.tree.get(path).map(|entry| snapshot.blobs.get(entry.digest)) {
+                Some(Some(kept)) => visit(index, &mut &kept[..]).map_err(cannot_hold)?,
+                Some(None) => committed.push((index, *path)),
+                None => {}
             }
         }
-        Ok(contents)
+        let (indexes, paths): (Vec<_>, Vec<_>) = committed.into_iter().unzip();
+        match (self.workspace.git(), self.before.commit()) {
+            (Some(git), Some(commit)) => {
+                git.visit_contents(commit, &paths, |at, content| visit(indexes[at], content))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The tree as it was before the work, without a checkout. `None` if some content cannot be had.
@@ -167,8 +178,12 @@ impl<'a> Change<'a> {
         let files = self.files_with_plan();
         let (paths, kinds): (Vec<_>, Vec<_>) =
             files.iter().filter_map(|file| Some((&file.path, file.earlier_kind?))).unzip();
-        let digests: Option<Vec<_>> =
-            self.old_contents(&paths)?.into_iter().map(|content| content.map(Digest::of)).collect();
+        let mut digests = vec![None; paths.len()];
+        self.visit_old_contents(&paths, |index, content| {
+            digests[index] = Some(Digest::of_reader(content)?);
+            Ok(())
+        })?;
+        let digests: Option<Vec<_>> = digests.into_iter().collect();
         let unchanged = self
             .scan
             .tree
@@ -197,4 +212,9 @@ impl<'a> Change<'a> {
         let read = |_| read::bytes(&self.workspace.root().join(path), MAX_FILE);
         self.scan.tree.get(path).map(read).transpose()
     }
+}
+
+fn cannot_hold(error: io::Error) -> Error {
+    let message = format!("cannot put the files' old content in a temporary file: {error}");
+    Problem::new(Code::IoError, message).into()
 }

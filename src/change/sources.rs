@@ -1,20 +1,35 @@
 //! Both sides of a change, as the review of its tests reads them.
 
 use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::os::unix::fs::FileExt;
 
-use super::Change;
 use super::roles::Roles;
+use super::{Change, MAX_FILE, cannot_hold};
+use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::plan::Plan;
-use crate::review::{FileBytes, Sources};
-use crate::workspace::{FileChange, Globs, Kind, TreePath};
+use crate::review::{FileBytes, Link, Sources};
+use crate::workspace::{FileChange, Globs, Kind, TreePath, unnamed_file};
 
 pub(crate) struct ChangeSources<'a> {
     change: &'a Change<'a>,
-    /// What each changed file held before. One git process reads them all.
-    earlier: HashMap<&'a TreePath, FileBytes>,
+    earlier: HashMap<&'a TreePath, OldContent>,
+    /// What the changed files held before, end to end. One git process reads them all, and
+    /// together they may not fit in memory.
+    old_contents: File,
     roles: Roles<'a>,
     excluded: Option<&'a Globs>,
+}
+
+/// What a changed file held before.
+#[derive(Clone, Copy)]
+enum OldContent {
+    Absent,
+    TooLarge,
+    Unreadable,
+    At { offset: u64, length: u64 },
 }
 
 impl<'a> ChangeSources<'a> {
@@ -31,15 +46,24 @@ impl<'a> ChangeSources<'a> {
             |file: &&FileChange| matches!(file.earlier_kind, Some(Kind::File | Kind::Executable));
         let (old, new): (Vec<_>, Vec<_>) = change.files.iter().filter(is_own).partition(was_a_file);
         let paths: Vec<_> = old.iter().map(|file| &file.path).collect();
-        let contents = change.old_contents(&paths)?.into_iter().map(|content| match content {
-            Some(bytes) if bytes.len() as u64 > super::MAX_FILE => FileBytes::TooLarge,
-            Some(bytes) => FileBytes::Present(bytes),
-            None => FileBytes::Unreadable,
-        });
-        let absent = new.into_iter().map(|file| (&file.path, FileBytes::Absent));
+        let mut old_contents = unnamed_file().map_err(cannot_hold)?;
+        let (mut contents, mut offset) = (vec![OldContent::Unreadable; paths.len()], 0);
+        change.visit_old_contents(&paths, |index, content| {
+            let length = io::copy(&mut content.take(MAX_FILE + 1), &mut old_contents)?;
+            if length > MAX_FILE {
+                contents[index] = OldContent::TooLarge;
+                old_contents.seek(SeekFrom::Start(offset))?;
+            } else {
+                contents[index] = OldContent::At { offset, length };
+                offset += length;
+            }
+            Ok(())
+        })?;
+        let absent = new.into_iter().map(|file| (&file.path, OldContent::Absent));
         let planned = Self {
             change,
             earlier: paths.into_iter().zip(contents).chain(absent).collect(),
+            old_contents,
             roles: Roles::planned(plan),
             excluded: plan.review.as_ref().map(|policy| &policy.exclude),
         };
@@ -57,7 +81,18 @@ impl Sources for ChangeSources<'_> {
     }
 
     fn base_bytes(&self, path: &TreePath) -> FileBytes {
-        self.earlier.get(path).cloned().unwrap_or(FileBytes::Absent)
+        match self.earlier.get(path) {
+            None | Some(OldContent::Absent) => FileBytes::Absent,
+            Some(OldContent::TooLarge) => FileBytes::TooLarge,
+            Some(OldContent::Unreadable) => FileBytes::Unreadable,
+            Some(&OldContent::At { offset, length }) => {
+                let mut bytes = vec![0; length as usize];
+                match self.old_contents.read_exact_at(&mut bytes, offset) {
+                    Ok(()) => FileBytes::Present(bytes),
+                    Err(_) => FileBytes::Unreadable,
+                }
+            }
+        }
     }
 
     fn head_bytes(&self, path: &TreePath) -> FileBytes {
@@ -70,6 +105,19 @@ impl Sources for ChangeSources<'_> {
             Err(Error::TooLarge { .. }) => FileBytes::TooLarge,
             Err(_) => FileBytes::Unreadable,
         }
+    }
+
+    fn head_digest(&self, path: &TreePath) -> Option<Digest> {
+        self.change.scan.tree.get(path).map(|entry| entry.digest)
+    }
+
+    fn head_link(&self, path: &TreePath) -> Option<Link> {
+        let (workspace, tree) = (self.change.workspace, &self.change.scan.tree);
+        if tree.get(path)?.kind != Kind::Link {
+            return None;
+        }
+        let target = workspace.root().join(path).canonicalize().ok()?;
+        Some(Link { target: workspace.tree_path(&target).filter(|it| tree.get(it).is_some()) })
     }
 
     fn is_test(&self, path: &TreePath) -> Option<bool> {

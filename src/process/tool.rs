@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 use std::io::{self, Read};
 use std::path::PathBuf;
-use std::process::{Child, Command, Output, Stdio};
+use std::process::{Child, ChildStdout, Command, Output, Stdio};
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 use nix::unistd::Pid;
@@ -41,6 +41,17 @@ pub(crate) fn output_up_to(command: &mut Command, input: Stdio, most: u64) -> io
     let ended = child.wait_with_output()?;
     read.transpose()?;
     Ok(Output { stdout, ..ended })
+}
+
+/// Runs a trusted tool, and lends `read` its output as it comes. It must say little on standard error.
+pub(crate) fn stream(
+    command: &mut Command,
+    input: Stdio,
+    read: impl FnOnce(ChildStdout) -> io::Result<()>,
+) -> io::Result<()> {
+    let OwnChild { mut child, _listing } = piped(command, input)?;
+    let read = child.stdout.take().map_or(Ok(()), read);
+    child.wait_with_output().and(read)
 }
 
 fn piped(command: &mut Command, input: Stdio) -> io::Result<OwnChild> {

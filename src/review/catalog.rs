@@ -1,17 +1,23 @@
 //! Every file that may hold tests or helpers. An unchanged one is read when a rule first needs it.
+//!
+//! Each changed file is excluded and so not here, or else reviewed, or unread for a named cause.
 
 use std::collections::HashMap;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use super::files::{ChangedFile, FileVersion};
+use super::files::{ChangedFile, FileVersion, NotReviewed, UnreadCause};
 use super::label::{FileLabel, module_word};
+use super::reading::{read_changed, visit_in_batches};
 use super::runs::TitleIndex;
 use super::{FileBytes, Sources};
 use crate::review::code::{CodeFile, Declared, Helpers, Language, Reparser, decode};
-use crate::workspace::{TreePath, parallel};
+use crate::workspace::TreePath;
 
 /// The most files of one name among which a helper is sought.
 const MAX_NAMESAKE_FILES: usize = 4;
+/// The most memory that the texts of unchanged files keep, and the most that their code does.
+const ROOM_FOR_UNCHANGED: usize = 48 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum ChangeSide {
@@ -25,7 +31,20 @@ pub(super) struct Catalog<'s> {
     pub(super) changed: Vec<ChangedFile>,
     /// The other changed files, which are not read.
     pub(super) changed_unread: Vec<FileLabel>,
-    shelves: OnceLock<Shelves>,
+    index: OnceLock<EntryIndex>,
+    room_for_texts: Room,
+    room_for_code: Room,
+}
+
+/// The bytes of memory that are left for something.
+struct Room(AtomicUsize);
+
+impl Room {
+    /// Whether that many were left.
+    fn take(&self, bytes: usize) -> bool {
+        let less = |left: usize| left.checked_sub(bytes);
+        self.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, less).is_ok()
+    }
 }
 
 pub(super) struct CatalogEntry {
@@ -35,6 +54,8 @@ pub(super) struct CatalogEntry {
     changed: Option<usize>,
     text: OnceLock<String>,
     version: OnceLock<FileVersion>,
+    /// A rule asked for it, and there was no room to keep it.
+    is_left_out: AtomicBool,
     /// For the base and for the head.
     pub(super) titles: [OnceLock<TitleIndex>; 2],
 }
@@ -47,7 +68,7 @@ impl CatalogEntry {
 
 /// Numbers are indexes of entries.
 #[derive(Default)]
-struct Shelves {
+struct EntryIndex {
     entries: Vec<CatalogEntry>,
     by_last_word: HashMap<String, Vec<usize>>,
     shared_by_folder: HashMap<String, SharedHelpers>,
@@ -61,14 +82,33 @@ struct SharedHelpers {
 }
 
 impl<'s> Catalog<'s> {
-    pub(super) fn new(sources: &'s dyn Sources) -> Self {
+    /// The changed files keep no more than `room` bytes of memory.
+    pub(super) fn new(sources: &'s dyn Sources, room: usize) -> Self {
         let labels = sources.changed().into_iter().filter_map(|path| FileLabel::of(path, sources));
-        let (mut read, changed_unread): (Vec<_>, _) =
+        let (read, changed_unread): (Vec<_>, _) =
             labels.partition(|label| label.is_test || label.language.is_some());
-        read.sort_by(|a, b| a.name.cmp(&b.name));
-        let changed =
-            parallel::map_all(&read, || (), |(), label| ChangedFile::read(label, sources));
-        Self { sources, changed, changed_unread, shelves: OnceLock::new() }
+        let changed = read_changed(&read, sources, room);
+        let [room_for_texts, room_for_code] = [ROOM_FOR_UNCHANGED; 2].map(|it| Room(it.into()));
+        let index = OnceLock::new();
+        Self { sources, changed, changed_unread, index, room_for_texts, room_for_code }
+    }
+
+    /// Lends `visit` all the changed product code: first what is kept, then what was left out.
+    pub(super) fn visit_product(&self, mut visit: impl FnMut(&[&ChangedFile])) {
+        let products = self.changed.iter().filter(|file| file.label.is_product());
+        let (left_out, kept): (Vec<_>, Vec<_>) = products.partition(|file| file.is_left_out());
+        visit(&kept);
+        let labels = left_out.iter().map(|file| &file.label);
+        visit_in_batches(labels, self.sources, |batch| visit(&Vec::from_iter(batch)));
+    }
+
+    /// The unchanged files that a rule has so far asked for in vain.
+    pub(super) fn unchanged_left_out(&self) -> impl Iterator<Item = NotReviewed> {
+        let entries = self.index.get().into_iter().flat_map(|index| &index.entries);
+        entries.filter(|entry| entry.is_left_out.load(Ordering::Relaxed)).map(|entry| NotReviewed {
+            file: entry.label.name.clone(),
+            reason: "it is unchanged, and the review had no room for it".to_owned(),
+        })
     }
 
     pub(super) fn label(&self, path: &TreePath) -> Option<FileLabel> {
@@ -88,22 +128,33 @@ impl<'s> Catalog<'s> {
     }
 
     pub(super) fn entries(&self) -> &[CatalogEntry] {
-        &self.shelves().entries
+        &self.index().entries
     }
 
     /// The entries whose module's path ends in `word`.
     pub(super) fn ending_in(&self, word: &str) -> impl Iterator<Item = &CatalogEntry> + use<'_> {
-        let shelves = self.shelves();
-        shelves.by_last_word.get(word).into_iter().flatten().map(|&index| &shelves.entries[index])
+        let all = self.index();
+        all.by_last_word.get(word).into_iter().flatten().map(|&index| &all.entries[index])
     }
 
     pub(super) fn text<'a>(&'a self, entry: &'a CatalogEntry, side: ChangeSide) -> &'a str {
         match entry.changed {
             Some(index) => self.changed[index].code(side).map_or("", CodeFile::text),
-            None => entry.text.get_or_init(|| match self.sources.head_bytes(&entry.label.path) {
-                FileBytes::Present(bytes) => decode(&bytes),
-                _ => String::new(),
+            None => entry.text.get_or_init(|| {
+                let text = self.read_text(entry).unwrap_or_default();
+                if self.room_for_texts.take(text.len()) {
+                    return text;
+                }
+                entry.is_left_out.store(true, Ordering::Relaxed);
+                String::new()
             }),
+        }
+    }
+
+    fn read_text(&self, entry: &CatalogEntry) -> Option<String> {
+        match self.sources.head_bytes(&entry.label.path) {
+            FileBytes::Present(bytes) => Some(decode(&bytes)),
+            _ => None,
         }
     }
 
@@ -113,9 +164,13 @@ impl<'s> Catalog<'s> {
         side: ChangeSide,
     ) -> Option<&'a CodeFile> {
         let read = || {
-            entry
-                .label
-                .read(FileBytes::Present(self.text(entry, side).into()), &mut Reparser::default())
+            let bytes = FileBytes::Present(self.text(entry, side).into());
+            let version = entry.label.read(bytes, &mut Reparser::default());
+            if self.room_for_code.take(version.memory()) {
+                return version;
+            }
+            entry.is_left_out.store(true, Ordering::Relaxed);
+            FileVersion::Unread(UnreadCause::NoRoom)
         };
         match entry.changed {
             Some(index) => self.changed[index].code(side),
@@ -123,27 +178,51 @@ impl<'s> Catalog<'s> {
         }
     }
 
+    /// Lends `visit` the head's code if its text `is_wanted`. It takes no room, and so needs none.
+    pub(super) fn visit_head_code(
+        &self,
+        entry: &CatalogEntry,
+        is_wanted: impl Fn(&str) -> bool,
+        visit: impl FnOnce(&CodeFile),
+    ) {
+        let kept = match entry.changed {
+            Some(index) => self.changed[index].head.code(),
+            None => entry.version.get().and_then(FileVersion::code),
+        };
+        if let Some(code) = kept {
+            if is_wanted(code.text()) {
+                visit(code);
+            }
+        } else if let Some(text) = self.read_text(entry).filter(|text| is_wanted(text)) {
+            let version =
+                entry.label.read(FileBytes::Present(text.into()), &mut Reparser::default());
+            if let Some(code) = version.code() {
+                visit(code);
+            }
+        }
+    }
+
     pub(super) fn helpers(&self, side: ChangeSide) -> SideHelpers<'_> {
         SideHelpers { catalog: self, side }
     }
 
-    fn shelves(&self) -> &Shelves {
-        self.shelves.get_or_init(|| {
+    fn index(&self) -> &EntryIndex {
+        self.index.get_or_init(|| {
             let paths = self.sources.head_paths().into_iter();
             let code = paths.filter(|path| Language::of(path.as_path()).is_some());
             let labels = code.filter_map(|path| FileLabel::of(path, self.sources));
             let unchanged = labels.filter(|label| self.changed_index(&label.name).is_none());
-            let mut shelves = Shelves::default();
+            let mut all = EntryIndex::default();
             for label in self.changed.iter().map(|file| file.label.clone()).chain(unchanged) {
                 let changed = self.changed_index(&label.name);
-                shelves.add(label, changed);
+                all.add(label, changed);
             }
-            shelves
+            all
         })
     }
 }
 
-impl Shelves {
+impl EntryIndex {
     fn add(&mut self, label: FileLabel, changed: Option<usize>) {
         let holds_tests = |language: &Language| label.is_test || language.has_inline_tests();
         let Some(language) = label.language.filter(holds_tests) else { return };
@@ -152,8 +231,16 @@ impl Shelves {
         if language.shares_helpers(&label.name) {
             self.shared_by_folder.entry(label.folder().to_owned()).or_default().entries.push(index);
         }
-        let (text, version, titles) = Default::default();
-        self.entries.push(CatalogEntry { label, words, changed, text, version, titles });
+        let (text, version, is_left_out, titles) = Default::default();
+        self.entries.push(CatalogEntry {
+            label,
+            words,
+            changed,
+            text,
+            version,
+            is_left_out,
+            titles,
+        });
     }
 }
 
@@ -207,11 +294,11 @@ impl<'a> SideHelpers<'a> {
     }
 
     fn shared(self, from: &CodeFile, name: &str) -> Option<Declared<'a>> {
-        let shelves = self.catalog.shelves();
+        let all = self.catalog.index();
         let folders = from.path.rmatch_indices('/').map(|(end, _)| &from.path[..end]).chain([""]);
-        folders.filter_map(|folder| shelves.shared_by_folder.get(folder)).find_map(|shared| {
+        folders.filter_map(|folder| all.shared_by_folder.get(folder)).find_map(|shared| {
             let by_name = shared.by_name.get_or_init(|| self.index_definitions(&shared.entries));
-            let entries = by_name.get(name)?.iter().map(|&index| &shelves.entries[index]);
+            let entries = by_name.get(name)?.iter().map(|&index| &all.entries[index]);
             let mut related = entries.filter(|entry| entry.label.language == Some(from.language()));
             related.find_map(|entry| self.defined_in(entry, name))
         })

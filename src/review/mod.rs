@@ -1,6 +1,6 @@
 //! What a change did to its tests, read from syntax. Nothing here runs a process or opens a file.
 //!
-//! `files` parses both sides of the change, and `catalog` reads other files when a rule needs them.
+//! `reading` parses both sides of the change into `files`, and `catalog` reads other files when a rule needs them.
 //! `pairing` finds each old test on the head, `check_diff` says how its checks differ, and
 //! `weakening` whether that matters, asking `shortfall`, `other_value` and `other_case` about each
 //! pair of checks. `rules` makes findings of all this, and `runs` joins it to the results of runs.
@@ -16,9 +16,11 @@ mod gains;
 mod hunks;
 mod label;
 mod line_diff;
+mod looped_checks;
 mod other_case;
 mod other_value;
 mod pairing;
+mod reading;
 mod renames;
 mod rules;
 mod runs;
@@ -40,7 +42,7 @@ pub(crate) use label::conventional_role;
 pub(crate) use finding::Finding;
 pub(crate) use finding_code::FindingCode;
 pub(crate) use runs::{OldFailure, RemovalCause};
-pub(crate) use sources::{FileBytes, Sources};
+pub(crate) use sources::{FileBytes, Link, Sources};
 
 pub(crate) struct SourceReview<'s> {
     catalog: Catalog<'s>,
@@ -51,7 +53,12 @@ pub(crate) struct SourceReview<'s> {
 impl<'s> SourceReview<'s> {
     /// Parses the changed files, on all cores.
     pub(crate) fn of(sources: &'s dyn Sources) -> Self {
-        let catalog = Catalog::new(sources);
+        Self::within(reading::ROOM_FOR_CHANGED, sources)
+    }
+
+    /// The changed files keep no more than `room` bytes of memory.
+    fn within(room: usize, sources: &'s dyn Sources) -> Self {
+        let catalog = Catalog::new(sources, room);
         let renames = Renames::of(&catalog.changed);
         let pairing = Pairing::of(&catalog, &renames);
         Self { catalog, renames, pairing }
@@ -64,15 +71,31 @@ impl<'s> SourceReview<'s> {
         findings.extend(self.shared_mocks());
         findings.extend(self.disarmed());
         findings.extend(self.hollow());
-        findings.extend(self.special_cased());
-        findings.extend(self.remarks());
+        findings.extend(self.in_product_code());
         findings.extend(self.untested_change());
+        let mut findings: Vec<_> = findings.into_iter().map(|it| self.bound_to_bytes(it)).collect();
         findings.sort();
         findings
     }
 
-    /// The changed files that could not be read, or not all of.
+    /// Two bytes that are not text read the same, and an approval of one must not cover the other.
+    fn bound_to_bytes(&self, finding: Finding) -> Finding {
+        match self.catalog.changed_file(&finding.file) {
+            Some(file) if file.has_other_bytes => self.bound_to_content(finding, file),
+            _ => finding,
+        }
+    }
+
+    fn bound_to_content(&self, finding: Finding, file: &ChangedFile) -> Finding {
+        let (sources, path) = (self.catalog.sources, &file.label.path);
+        let target = sources.head_link(path).and_then(|link| link.target);
+        let digests = [path].into_iter().chain(&target).filter_map(|it| sources.head_digest(it));
+        finding.bound_to(digests.map(|digest| digest.0))
+    }
+
+    /// The files that could not be read, or not all of.
     pub(crate) fn not_reviewed(&self) -> Vec<NotReviewed> {
-        self.catalog.changed.iter().filter_map(ChangedFile::not_reviewed).collect()
+        let changed = self.catalog.changed.iter().filter_map(ChangedFile::not_reviewed);
+        changed.chain(self.catalog.unchanged_left_out()).collect()
     }
 }

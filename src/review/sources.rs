@@ -1,5 +1,6 @@
 //! What the review needs to know of a change. The caller does all the reading.
 
+use crate::digest::Digest;
 use crate::workspace::TreePath;
 
 /// What one side of a change holds at a path.
@@ -10,6 +11,12 @@ pub(crate) enum FileBytes {
     Absent,
     TooLarge,
     Unreadable,
+}
+
+/// A symbolic link that leads to something.
+pub(crate) struct Link {
+    /// `None` if that is no file of the head.
+    pub(crate) target: Option<TreePath>,
 }
 
 pub(crate) trait Sources: Sync {
@@ -23,6 +30,11 @@ pub(crate) trait Sources: Sync {
     fn base_bytes(&self, path: &TreePath) -> FileBytes;
 
     fn head_bytes(&self, path: &TreePath) -> FileBytes;
+
+    /// Of the file's bytes on the head, however many they are.
+    fn head_digest(&self, path: &TreePath) -> Option<Digest>;
+
+    fn head_link(&self, path: &TreePath) -> Option<Link>;
 
     /// Whether the file belongs to the tests. `None` leaves it to the language's conventions.
     fn is_test(&self, path: &TreePath) -> Option<bool>;

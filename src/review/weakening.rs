@@ -95,7 +95,7 @@ impl SourceReview<'_> {
         diff: &CheckDiff<'a>,
         gains: &Gains<'a>,
     ) -> Vec<Weakening<'a>> {
-        let mut found = weakened_checks(diff, gains, &self.renames);
+        let mut found = weakened_checks(self, diff, gains);
         found
             .extend(self.replaced_subject(diff).map(WeakeningKind::Mocked).map(Weakening::of_test));
         if diff.new.recovers() && !diff.old.recovers() {
@@ -140,10 +140,11 @@ impl SourceReview<'_> {
 }
 
 fn weakened_checks<'a>(
+    review: &'a SourceReview,
     diff: &CheckDiff<'a>,
     gains: &Gains<'a>,
-    renames: &Renames,
 ) -> Vec<Weakening<'a>> {
+    let renames = &review.renames;
     let (mut lost, mut gained) = (diff.lost.clone(), diff.gained.clone());
     let subject = |check: &Assertion| blind(&check.subject);
     let same_subject =
@@ -154,6 +155,7 @@ fn weakened_checks<'a>(
         same_subject(old, new) && of_same_subject(old, new, renames).is_none()
     });
     lost.retain(|old| !gains.has_check(old));
+    review.cancel_looped_checks(diff.new, &mut lost, &mut gained);
     let inputs = LazyCell::new(|| TestInputs::of(diff));
     for (old, new) in cancel(&mut lost, &mut gained, subject, same_subject) {
         match of_same_subject(&old, &new, renames) {

@@ -1,26 +1,24 @@
 //! Many files of a commit, read with one git process.
 
-use std::io::{self, Seek, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 
 use super::git::cannot_run;
 use super::{Commit, Git, TreePath};
 use crate::error::Result;
 use crate::process::tool;
 
-/// The most content that one call holds in memory.
-const MAX_TOTAL: u64 = 256 << 20;
-
 impl Git {
-    /// The content of each of `paths` in `commit`, in order.
+    /// Lends `visit` the index and the content of each of `paths` in `commit`, one at a time.
     ///
-    /// `None` for a file that is not there, lies in a submodule, or comes after the limit is spent.
-    pub(crate) fn contents(
+    /// It passes over a file that is not there, or lies in a submodule.
+    pub(crate) fn visit_contents(
         &self,
         commit: &Commit,
         paths: &[&TreePath],
-    ) -> Result<Vec<Option<Vec<u8>>>> {
+        mut visit: impl FnMut(usize, &mut dyn Read) -> io::Result<()>,
+    ) -> Result<()> {
         if paths.is_empty() {
-            return Ok(Vec::new());
+            return Ok(());
         }
         self.fetch_differing_blobs(commit)?;
         let write_requests = || -> io::Result<_> {
@@ -32,17 +30,19 @@ impl Git {
                 }
                 requests.push(b'\n');
             }
-            let mut file = tempfile::tempfile_in(super::temp::parent())?;
+            let mut file = super::unnamed_file()?;
             file.write_all(&requests)?;
             file.rewind().map(|()| file)
         };
         let mut command = self.command();
         command.args(["cat-file", "--batch=%(objecttype) %(objectsize)"]);
-        let output = write_requests()
-            .and_then(|requests| tool::output_up_to(&mut command, requests.into(), MAX_TOTAL))
-            .map_err(cannot_run)?;
-        let mut rest = &output.stdout[..];
-        Ok(paths.iter().map(|_| take_blob(&mut rest)).collect())
+        let read_answers = |output| {
+            let mut output = BufReader::new(output);
+            (0..paths.len()).try_for_each(|index| read_answer(&mut output, |it| visit(index, it)))
+        };
+        write_requests()
+            .and_then(|requests| tool::stream(&mut command, requests.into(), read_answers))
+            .map_err(cannot_run)
     }
 
     /// In a partial clone, `cat-file` would fetch each blob alone. A diff fetches all that it needs at once.
@@ -58,15 +58,24 @@ impl Git {
     }
 }
 
-/// Takes one answer of `cat-file --batch` off `output`.
-fn take_blob(output: &mut &[u8]) -> Option<Vec<u8>> {
-    let header = output.split_off(..=memchr::memchr(b'\n', output)?)?;
-    let (kind, size) = str::from_utf8(header).ok()?.trim_end().split_once(' ')?;
-    let size: usize = size.parse().ok()?;
-    let Some(content) = output.split_off(..=size) else {
-        // The limit cut this one short, and its start must not be read as further answers.
-        *output = &[];
-        return None;
+/// Takes one answer of `cat-file --batch` off `output`, and lends it to `visit` if it is a file.
+fn read_answer(
+    output: &mut impl BufRead,
+    visit: impl FnOnce(&mut dyn Read) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut header = Vec::new();
+    output.read_until(b'\n', &mut header)?;
+    let header = String::from_utf8_lossy(&header);
+    let Some((kind, Ok(size))) =
+        header.trim_end().split_once(' ').map(|(kind, size)| (kind, size.parse()))
+    else {
+        return Ok(());
     };
-    (kind == "blob").then(|| content[..size].to_vec())
+    let mut content = output.by_ref().take(size);
+    if kind == "blob" {
+        visit(&mut content)?;
+    }
+    io::copy(&mut content, &mut io::sink())?;
+    // A line end follows, unless git died in the middle.
+    output.read_exact(&mut [0])
 }

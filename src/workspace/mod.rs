@@ -27,7 +27,7 @@ pub(crate) use git::{Commit, Git};
 pub(crate) use globs::Globs;
 pub(crate) use path::{TreePath, resolve};
 pub(crate) use scan::Scan;
-pub(crate) use temp::{TempFolder, reopen_folders};
+pub(crate) use temp::{TempFolder, reopen_folders, unnamed_file};
 pub(crate) use tree::{ALGORITHM as TREE_ALGORITHM, ChangeKind, Entry, FileChange, Kind, Tree};
 
 /// The folder whose files are proved.

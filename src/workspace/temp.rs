@@ -92,3 +92,8 @@ pub(crate) fn reopen_folders(top: &Path, enters: impl Fn(&Path) -> bool) {
         pending.extend(folders.map(|it| it.path()).filter(|it| enters(it)));
     }
 }
+
+/// A temporary file without a name, which is gone once it is closed.
+pub(crate) fn unnamed_file() -> std::io::Result<std::fs::File> {
+    tempfile::tempfile_in(parent())
+}

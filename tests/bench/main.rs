@@ -32,6 +32,8 @@ const MEASUREMENTS: &[(&str, Measurement)] = &[
     ("change-code", change::of_code_alone),
     ("change-fix", change::fix_with_its_test),
     ("review-syntax", review::syntax),
+    ("review-memory", review::memory),
+    ("review-moves", review::moves),
     ("change-probe", change::probed_function),
     ("tree", tree::large_tree),
     ("evidence-scaling", evidence::scaling),

@@ -1,4 +1,4 @@
-//! What the review's syntax adds to `run`: the same change with `[review]` in the plan and without.
+//! What the review costs: the time that its syntax adds to `run`, its memory, and how it scales.
 
 use std::fs;
 use std::path::Path;
@@ -71,6 +71,7 @@ const TEMPLATES: [Template; 8] = [
     ],
 ];
 
+/// The same change with `[review]` in the plan and without.
 pub fn syntax(folder: &Path) -> Vec<Figure> {
     let [unchanged, few, many] = [(100, false), (100, true), (1000, true)].map(|(files, edits)| {
         let [with, without] = ["[review]\n", ""].map(|review| {
@@ -88,6 +89,52 @@ pub fn syntax(folder: &Path) -> Vec<Figure> {
         Figure::new("ten times that, over it", many / few, "x").at_most(12.0),
         Figure::new("the review of no change", unchanged, "ms").at_most(5.0),
     ]
+}
+
+/// Their trees would take over a gigabyte if all were kept.
+pub fn memory(root: &Path) -> Vec<Figure> {
+    let write_bundles = |factor: usize| {
+        let function = |at: usize| {
+            format!(
+                "function a{at}(e,t){{if(e>{}&&t)return b(e,{factor});c.d=t;return e}}",
+                at * factor
+            )
+        };
+        let bundle: String = (0..14_000).map(function).collect();
+        (0..32).for_each(|at| fs::write(root.join(format!("chunk{at}.js")), &bundle).unwrap());
+    };
+    write_bundles(3);
+    commit(root, &[("proofgate.toml", &(trivial_plan(1) + "[review]\n"))]);
+    write_bundles(4);
+    let peak = cost::once(&proofgate(root, "run --base main")).peak_mb;
+    vec![Figure::new("the review of 32 changed bundles of 880 kB", peak, "MB").at_most(512.0)]
+}
+
+/// Each file goes to another folder, and its test gets another name.
+pub fn moves(folder: &Path) -> Vec<Figure> {
+    // It stands for a runner that takes no time.
+    const RUNNER: &str = r#"echo '<testsuite>'
+grep -r '^def ' tests | sed 's|\(.*\):def \(.*\)():|<testcase file="\1" name="\2"/>|'
+echo '</testsuite>'"#;
+    const PLAN: &str = "[node.suite]\nevidence = 'It holds'\n\
+        positive = 'sh runner.sh > \"$PROOFGATE_REPORT\"'\ntests = { compare = true }\n[review]\n";
+    let commands = [250, 2500].map(|count| {
+        let root = folder.join(count.to_string());
+        let write_tests = |place: &str| {
+            let tests = root.join("tests").join(place);
+            fs::create_dir_all(&tests).unwrap();
+            for at in 0..count {
+                let test = format!("def test_{place}_{at}():\n    assert fee({at}0) == {at}\n");
+                fs::write(tests.join(format!("test_part{at}.py")), test).unwrap();
+            }
+        };
+        write_tests("old");
+        commit(&root, &[("proofgate.toml", PLAN), ("runner.sh", RUNNER)]);
+        fs::remove_dir_all(root.join("tests")).unwrap();
+        write_tests("new");
+        proofgate(&root, "run --base main")
+    });
+    cost::tenfold("a run with 250 moved test files", &commands).into()
 }
 
 /// An edited module differs near its start, in its middle and at its end.

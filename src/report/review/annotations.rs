@@ -1,9 +1,9 @@
 //! Findings as GitHub Actions shows them on a pull request's lines.
 
 use super::{LONGEST_STATEMENT, is_approved};
+use crate::error::wording::cut;
 use crate::proof::{Protected, Review};
 use crate::report::escape;
-use crate::error::wording::cut;
 
 /// GitHub shows no more than this many errors from one step, and as many warnings.
 const SHOWN: usize = 10;

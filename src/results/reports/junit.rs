@@ -88,7 +88,8 @@ impl ReportFormat for JunitDocument {
             self.cases += 1;
             let groups: Vec<_> = self.groups.iter().map(|group| group.name.as_str()).collect();
             if self.is_from_bun {
-                let is_first = self.groups.first().is_some_and(|it| it.cases_before + 1 == self.cases);
+                let is_first =
+                    self.groups.first().is_some_and(|it| it.cases_before + 1 == self.cases);
                 bun::add_case(&case, &groups, is_first, &mut self.suite);
             } else {
                 case.add_to(&mut self.suite, &groups);

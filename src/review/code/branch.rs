@@ -1,6 +1,7 @@
 //! Places where product code answers particular literals with a literal.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
 
 use super::assertion::Relation;
 use super::construct::{Construct, Position};
@@ -19,12 +20,16 @@ pub(crate) enum BranchKind {
     /// One case of a `switch` or a `match`, or one entry of a map. The number tells apart the
     /// tables of one file.
     Entry(usize),
+    /// Lines that do not parse. Each literal on them may be an input or a result.
+    Unparsed,
 }
 
 pub(crate) struct LiteralBranch<'a> {
     pub(crate) kind: BranchKind,
     /// What it compares with.
     pub(crate) inputs: Vec<Literal>,
+    /// Any one of the inputs takes the branch, as in `n in (4, 6)` and unlike in `(a, b) == (4, 6)`.
+    pub(crate) lists_inputs: bool,
     pub(crate) results: Vec<Literal>,
     /// The function that makes the choice.
     pub(crate) owner: Option<&'a str>,
@@ -84,7 +89,18 @@ impl CodeFile {
         let results = self.constant_result(outcome)?;
         let owner = decider.ancestors().find(|outer| outer.as_function().is_some());
         let owner = owner.and_then(|owner| owner.child_at(Position::Name)?.names().last());
-        Some(LiteralBranch { kind, inputs, results, owner, line: node.line(), text: node.text() })
+        let (lists_inputs, line, text) = (known.lists_inputs(node), node.line(), node.text());
+        Some(LiteralBranch { kind, inputs, lists_inputs, results, owner, line, text })
+    }
+
+    /// What may be a branch on `lines`, which do not parse, going by its tokens alone.
+    pub(crate) fn unparsed_branch(&self, lines: RangeInclusive<usize>) -> LiteralBranch<'_> {
+        let (line, text) = (*lines.start(), self.tree.lines(lines));
+        let mut inputs = Literal::all_in(text, self.tree.root().profile().has_bare_octals);
+        inputs.sort();
+        inputs.dedup();
+        let (kind, results) = (BranchKind::Unparsed, inputs.clone());
+        LiteralBranch { kind, inputs, lists_inputs: false, results, owner: None, line, text }
     }
 
     /// The literals that `outcome` returns or assigns last, if no variable is mixed in.
@@ -164,6 +180,27 @@ impl<'a> FileFacts<'a> {
             }
         }
         found
+    }
+
+    /// Whether the arm or the `if` compares one and the same thing with single literals.
+    fn lists_inputs(&self, branch: CodeNode) -> bool {
+        let Some(choice) = branch.choice() else {
+            let is_flat = |pattern: CodeNode| !pattern.text().contains(['(', '[', '{']);
+            return branch.is(Construct::Arm) && branch.first_child().is_some_and(is_flat);
+        };
+        let count = |node| self.written_literals(node).len();
+        let mut subjects = HashSet::new();
+        for (relation, left, right) in choice.condition.subtree().filter_map(CodeNode::comparison) {
+            let subject = match (relation, count(left), count(right)) {
+                (Relation::Equal | Relation::Differs, 0, 1) => left,
+                (Relation::Equal | Relation::Differs, 1, 0) => right,
+                (Relation::Includes, 1.., 0) if left.all(Construct::List).count() == 1 => right,
+                (_, 0, 0) | (Relation::Above | Relation::Below, ..) => continue,
+                _ => return false,
+            };
+            subjects.insert(subject.fingerprint());
+        }
+        subjects.len() == 1
     }
 
     /// The literals that a value or a pattern is made of, without those that only compute one.

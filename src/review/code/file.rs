@@ -1,6 +1,7 @@
 //! One version of one source file.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
 
 use super::Language;
 use super::construct::{Construct, Position};
@@ -61,10 +62,20 @@ impl CodeFile {
         self.tree.language
     }
 
-    /// The lines where the parser lost its way, each with its text.
-    pub(crate) fn error_lines(&self) -> impl Iterator<Item = (usize, &str)> {
-        let starts = self.tree.errors.iter().map(|error| error.start);
-        starts.map(|at| (self.tree.line_at(at), self.tree.whole_lines(at..at)))
+    /// The first and the last line of each part that the parser skipped or had to make up.
+    pub(crate) fn error_spans(&self) -> impl Iterator<Item = RangeInclusive<usize>> {
+        let line_at = |offset| self.tree.line_at(offset);
+        self.tree.errors.iter().map(move |error| line_at(error.start)..=line_at(error.end))
+    }
+
+    /// About how many bytes it takes.
+    pub(crate) fn memory(&self) -> usize {
+        let texts = |texts: &[String]| texts.iter().map(|text| text.len() + 48).sum::<usize>();
+        let declared = self.declarations.iter().map(|it| {
+            2 * size_of::<Declaration>() + it.name.len() + texts(&it.groups) + texts(&it.marks)
+        });
+        let imported = self.imports.iter().map(|it| 2 * size_of_val(it) + texts(&it.origin));
+        self.tree.memory() + declared.chain(imported).sum::<usize>()
     }
 
     pub(crate) fn text(&self) -> &str {

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::construct::Construct;
 use super::node::CodeNode;
+use super::profile::Pattern;
 
 /// The most nodes that are folded into one value, which also bounds the recursion.
 const MAX_FOLDED_NODES: usize = 40;
@@ -61,6 +62,24 @@ impl Literal {
             }
             _ => text.to_ascii_lowercase().parse().map_or(Self::Null, Self::Bool),
         }
+    }
+
+    /// The strings, numbers and booleans in text that does not parse.
+    pub(super) fn all_in(text: &str, has_bare_octals: bool) -> Vec<Self> {
+        static TOKEN: Pattern = Pattern::new(
+            r#"("(?:[^"\\\n]|\\.)*" | '(?:[^'\\\n]|\\.)*' | `[^`]*`
+            | -?(?-u:\b[0-9]\w*(?:\.[0-9]+)? | \b(?i:true|false)\b))"#,
+        );
+        let literal = |token: &str| {
+            if token.starts_with(['"', '\'', '`']) {
+                return Some(Self::Text(unquoted(token)));
+            }
+            if let Ok(truth) = token.to_ascii_lowercase().parse() {
+                return Some(Self::Bool(truth));
+            }
+            decimal(token, has_bare_octals).map(Self::Number)
+        };
+        TOKEN.captures(text).filter_map(literal).collect()
     }
 
     fn number(value: f64) -> Self {

@@ -53,11 +53,11 @@ impl<'a> CodeNode<'a> {
 
     /// The grammar's own name for it, which only `languages` should read.
     pub(super) fn kind(self) -> &'static str {
-        self.record().kind
+        self.record().kind(self.tree.language)
     }
 
     pub(super) fn bytes(self) -> Range<usize> {
-        self.record().bytes.clone()
+        self.record().bytes()
     }
 
     pub(super) fn text(self) -> &'a str {
@@ -78,7 +78,7 @@ impl<'a> CodeNode<'a> {
 
     /// The indexes of itself and its descendants.
     pub(super) fn indexes(self) -> Range<usize> {
-        self.index..self.record().end
+        self.index..self.record().end()
     }
 
     pub(super) fn size(self) -> usize {
@@ -90,7 +90,7 @@ impl<'a> CodeNode<'a> {
     }
 
     pub(super) fn parent(self) -> Option<Self> {
-        self.record().parent.map(|index| self.tree.node(index))
+        (self.index > 0).then(|| self.tree.node(self.record().parent()))
     }
 
     pub(super) fn ancestors(self) -> impl Iterator<Item = Self> {
@@ -98,7 +98,7 @@ impl<'a> CodeNode<'a> {
     }
 
     pub(super) fn previous_sibling(self) -> Option<Self> {
-        self.record().previous_sibling.map(|index| self.tree.node(index))
+        self.record().previous_sibling().map(|index| self.tree.node(index))
     }
 
     pub(super) fn children(self) -> impl Iterator<Item = Self> {

@@ -79,7 +79,7 @@ impl CodeFile {
     }
 
     fn function_at(&self, offset: usize) -> Option<CodeNode<'_>> {
-        let following = self.tree.nodes.partition_point(|node| node.bytes.start <= offset);
+        let following = self.tree.nodes.partition_point(|node| node.bytes().start <= offset);
         let mut around = self.tree.node(following.saturating_sub(1)).ancestors();
         around.find(|outer| outer.is(Construct::Function) && outer.bytes().contains(&offset))
     }

@@ -6,6 +6,9 @@ use tree_sitter::{InputEdit, Point, Tree};
 
 use super::Language;
 
+/// The parser's tree can take a hundred times its text, so two large ones are never held at once.
+const MAX_REUSED_BYTES: usize = 256 << 10;
+
 #[derive(Default)]
 pub(crate) struct Reparser {
     last: Option<(String, Tree)>,
@@ -22,7 +25,9 @@ impl Reparser {
         // How the parser recovers from an error depends on what it reuses.
         let tree =
             reused.filter(|tree| !tree.root_node().has_error()).or_else(|| language.parse(text))?;
-        self.last = Some((text.to_owned(), tree.clone()));
+        if text.len() <= MAX_REUSED_BYTES {
+            self.last = Some((text.to_owned(), tree.clone()));
+        }
         Some(tree)
     }
 

@@ -2,7 +2,7 @@
 //! and no walk needs recursion.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::OnceLock;
 
 use super::Language;
@@ -11,7 +11,7 @@ use super::literal::Literal;
 use super::node::CodeNode;
 use super::reparser::Reparser;
 
-const MAX_BYTES: usize = 1 << 20;
+pub(crate) const MAX_CODE_BYTES: usize = 1 << 20;
 /// Keeps every walk towards the root short.
 const MAX_DEPTH: usize = 500;
 /// How many macros within macros are parsed again. Each level parses the same bytes once more.
@@ -22,6 +22,8 @@ pub(crate) enum CodeFault {
     TooLarge,
     TooDeep,
     NotCode,
+    /// The language runs a part of what the grammar takes for a comment.
+    HiddenCode,
 }
 
 pub(super) struct CodeTree {
@@ -34,15 +36,18 @@ pub(super) struct CodeTree {
     line_starts: Vec<usize>,
 }
 
+/// A minified file has a node for every two bytes, so offsets and indexes take 32 bits.
 pub(super) struct NodeRecord {
     pub(super) construct: Construct,
     pub(super) position: Position,
-    pub(super) kind: &'static str,
-    pub(super) bytes: Range<usize>,
-    pub(super) parent: Option<usize>,
-    pub(super) previous_sibling: Option<usize>,
+    /// The grammar's number for its kind.
+    kind: u16,
+    bytes: Range<u32>,
+    parent: u32,
+    /// 0 if it has none, since the root is no node's sibling.
+    previous_sibling: u32,
     /// The index after its last descendant.
-    pub(super) end: usize,
+    end: u32,
     /// Equal for code that differs only in comments, layout, brackets and the spelling of literals.
     pub(super) fingerprint: u64,
     /// Like `fingerprint`, and blind to names.
@@ -55,8 +60,11 @@ impl CodeTree {
         text: String,
         parser: &mut Reparser,
     ) -> Result<Self, CodeFault> {
-        if text.len() > MAX_BYTES {
+        if text.len() > MAX_CODE_BYTES {
             return Err(CodeFault::TooLarge);
+        }
+        if language.profile().hidden_code.matches(&text) {
+            return Err(CodeFault::HiddenCode);
         }
         let parsed = parser.parse(language, &text).ok_or(CodeFault::NotCode)?;
         let after_breaks = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
@@ -66,12 +74,20 @@ impl CodeTree {
         let mut lowering = Lowering { tree, parser, open: Vec::new() };
         lowering.add_subtree(parsed.root_node(), 0, 0)?;
 
-        let tree = lowering.tree;
+        let mut tree = lowering.tree;
+        tree.nodes.shrink_to_fit();
         let skipped: usize = tree.errors.iter().map(Range::len).sum();
         if tree.nodes.is_empty() || skipped > tree.text.len() / 3 {
             return Err(CodeFault::NotCode);
         }
         Ok(tree)
+    }
+
+    /// About how many bytes it takes.
+    pub(super) fn memory(&self) -> usize {
+        self.text.capacity()
+            + size_of_val(&self.nodes[..])
+            + 2 * (size_of_val(&self.comments[..]) + size_of_val(&self.line_starts[..]))
     }
 
     pub(super) fn root(&self) -> CodeNode<'_> {
@@ -93,9 +109,13 @@ impl CodeTree {
 
     /// `bytes` with the rest of their first and their last line, trimmed.
     pub(super) fn whole_lines(&self, bytes: Range<usize>) -> &str {
+        self.lines(self.line_at(bytes.start)..=self.line_at(bytes.end))
+    }
+
+    /// Counted from 1, and trimmed.
+    pub(super) fn lines(&self, lines: RangeInclusive<usize>) -> &str {
         let start_of = |index: usize| self.line_starts.get(index).map_or(self.text.len(), |at| *at);
-        let lines = self.line_at(bytes.start) - 1..self.line_at(bytes.end);
-        self.slice(start_of(lines.start)..start_of(lines.end)).trim()
+        self.slice(start_of(lines.start() - 1)..start_of(*lines.end())).trim()
     }
 }
 
@@ -123,6 +143,13 @@ impl GrammarTable {
             }
         })
     }
+
+    fn kind(&self, id: u16) -> (&str, Construct) {
+        match self.kinds.get(usize::from(id)) {
+            Some((kind, construct)) => (kind, *construct),
+            None => ("ERROR", Construct::Other),
+        }
+    }
 }
 
 struct Lowering<'p> {
@@ -145,10 +172,7 @@ impl Lowering<'_> {
         loop {
             let node = cursor.node();
             let bytes = node.start_byte() + shift..node.end_byte() + shift;
-            let (kind, construct) = match table.kinds.get(usize::from(node.kind_id())) {
-                Some((kind, construct)) => (kind.as_str(), *construct),
-                None => ("ERROR", Construct::Other),
-            };
+            let (kind, construct) = table.kind(node.kind_id());
             let is_new_error = self.tree.errors.last().is_none_or(|last| last.end <= bytes.start);
             if (node.is_error() || node.is_missing()) && is_new_error {
                 self.tree.errors.push(bytes.clone());
@@ -161,7 +185,7 @@ impl Lowering<'_> {
                 _ => {
                     let field = cursor.field_id().map_or(0, |id| usize::from(id.get()));
                     let position = table.positions.get(field).copied().unwrap_or(Position::Other);
-                    self.open_node(kind, construct, position, bytes)?;
+                    self.open_node(node.kind_id(), position, bytes)?;
                     if cursor.goto_first_child() {
                         continue;
                     }
@@ -209,8 +233,7 @@ impl Lowering<'_> {
 
     fn open_node(
         &mut self,
-        kind: &'static str,
-        construct: Construct,
+        kind: u16,
         position: Position,
         bytes: Range<usize>,
     ) -> Result<(), CodeFault> {
@@ -218,15 +241,16 @@ impl Lowering<'_> {
             return Err(CodeFault::TooDeep);
         }
         let (index, parent) = (self.tree.nodes.len(), self.open.last());
-        let seed = kind.bytes().fold(0, |hash, byte| mix(hash, byte.into()));
+        let (name, construct) = GrammarTable::of(self.tree.language).kind(kind);
+        let seed = name.bytes().fold(0, |hash, byte| mix(hash, byte.into()));
         self.tree.nodes.push(NodeRecord {
             construct,
             position,
             kind,
-            bytes,
-            parent: parent.map(|&(parent, _)| parent),
-            previous_sibling: parent.and_then(|&(_, last_child)| last_child),
-            end: index + 1,
+            bytes: bytes.start as u32..bytes.end as u32,
+            parent: parent.map_or(0, |&(parent, _)| parent as u32),
+            previous_sibling: parent.and_then(|&(_, last_child)| last_child).unwrap_or(0) as u32,
+            end: index as u32 + 1,
             fingerprint: seed,
             shape: seed,
         });
@@ -236,7 +260,7 @@ impl Lowering<'_> {
 
     fn close_node(&mut self) {
         let Some((index, _)) = self.open.pop() else { return };
-        self.tree.nodes[index].end = self.tree.nodes.len();
+        self.tree.nodes[index].end = self.tree.nodes.len() as u32;
         let node = self.tree.node(index);
         if node.is_docstring() {
             self.tree.comments.push(node.bytes());
@@ -253,6 +277,26 @@ impl Lowering<'_> {
 }
 
 impl NodeRecord {
+    pub(super) fn kind(&self, language: Language) -> &'static str {
+        GrammarTable::of(language).kind(self.kind).0
+    }
+
+    pub(super) fn bytes(&self) -> Range<usize> {
+        self.bytes.start as usize..self.bytes.end as usize
+    }
+
+    pub(super) fn parent(&self) -> usize {
+        self.parent as usize
+    }
+
+    pub(super) fn previous_sibling(&self) -> Option<usize> {
+        (self.previous_sibling != 0).then_some(self.previous_sibling as usize)
+    }
+
+    pub(super) fn end(&self) -> usize {
+        self.end as usize
+    }
+
     fn absorb(&mut self, fingerprint: u64, shape: u64) {
         self.fingerprint = mix(self.fingerprint, fingerprint);
         self.shape = mix(self.shape, shape);

@@ -2,16 +2,47 @@
 
 mod disarmed;
 mod hollow;
+mod listed_members;
 mod remarks;
 mod shared_mocks;
 mod snapshots;
 mod special_cased;
+mod unreadable;
 mod untested;
 mod vanished;
 mod weakened;
 
-use super::{Finding, FindingCode};
+use std::cell::LazyCell;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+
+use remarks::Remarks;
+use special_cased::SpecialCases;
+
+use super::{Finding, FindingCode, SourceReview};
 use crate::review::code::Declared;
+
+impl SourceReview<'_> {
+    /// These rules take the files in batches, so that no amount of other changes hides one.
+    pub(super) fn in_product_code(&self) -> Vec<Finding> {
+        let (mut special_cases, mut remarks) = (SpecialCases::new(self), Remarks::default());
+        let (mut findings, removed) = (Vec::new(), LazyCell::new(|| self.removed_product_files()));
+        self.catalog.visit_product(|files| {
+            special_cases.search(files);
+            for file in files {
+                remarks.add(file);
+                findings.extend(self.unreadable(file, |digest| removed.contains(digest)));
+            }
+        });
+        findings.extend(special_cases.findings());
+        findings.extend(remarks.findings());
+        findings
+    }
+}
+
+/// Stands for a value in a set that outlives the value's file.
+fn key_of(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
+}
 
 impl Finding {
     pub(super) fn about(test: Declared, code: FindingCode, message: impl Into<String>) -> Self {

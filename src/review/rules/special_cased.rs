@@ -1,14 +1,20 @@
 //! `special_cased`: a new branch that answers a test's input with that test's expected value.
 
+use std::cell::LazyCell;
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 
 use aho_corasick::AhoCorasick;
 
+use super::key_of;
+use super::listed_members::lists_members;
 use crate::review::check_diff::is_among;
 use crate::review::code::{
-    BranchKind, Declared, Literal, LiteralBranch, Purpose, Relation, Term, literals,
+    BranchKind, CodeFile, Declared, Literal, LiteralBranch, Purpose, Relation, Term, decode,
+    literals,
 };
-use crate::review::{ChangeSide, Finding, FindingCode, SourceReview};
+use crate::review::files::ChangedFile;
+use crate::review::{ChangeSide, FileBytes, Finding, FindingCode, SourceReview};
 use crate::workspace::parallel;
 
 /// A table with this many entries from before is one that the change only extends.
@@ -17,8 +23,14 @@ const ESTABLISHED_TABLE: usize = 2;
 /// A case with more inputs than this holds any one of them by chance.
 const FEW_INPUTS: usize = 4;
 
+/// How many lines on each side of one that does not parse may belong to the same branch.
+const LINES_AROUND_AN_ERROR: usize = 2;
+
+/// How many answers of the base are remembered from one batch of files to the next.
+const MAX_REMEMBERED: usize = 1 << 20;
+
 struct NewBranch<'a> {
-    path: &'a str,
+    file: &'a ChangedFile,
     branch: LiteralBranch<'a>,
     /// Whether the function that holds it was there before.
     is_in_old_function: bool,
@@ -31,117 +43,224 @@ struct TestCase<'a> {
     expected: Vec<Term<'a>>,
 }
 
-impl SourceReview<'_> {
-    pub(in crate::review) fn special_cased(&self) -> Vec<Finding> {
-        let branches = self.new_branches();
-        let cases = self.cases_with(branches.iter().flat_map(|new| telling_inputs(&new.branch)));
-        let mut with_input = HashMap::<_, Vec<_>>::new();
-        for case in &cases {
-            for input in literals(&case.inputs) {
-                with_input.entry(input).or_default().push(case);
-            }
+/// What the tests do with the inputs of some branches.
+#[derive(Default)]
+struct Uses<'b> {
+    tested: HashSet<&'b Literal>,
+    /// For the index of a branch and one of its inputs, the finding about the first test it answers.
+    answered: HashMap<(usize, &'b Literal), Finding>,
+}
+
+/// A branch is not new if the base had the same answers, in whatever form or file.
+pub(super) struct SpecialCases<'r> {
+    review: &'r SourceReview<'r>,
+    old_answers: HashSet<u64>,
+    /// Each with the answers of its branch.
+    found: Vec<(Finding, Vec<u64>)>,
+}
+
+impl<'r> SpecialCases<'r> {
+    pub(super) fn new(review: &'r SourceReview<'r>) -> Self {
+        Self { review, old_answers: HashSet::new(), found: Vec::new() }
+    }
+
+    pub(super) fn search(&mut self, files: &[&ChangedFile]) {
+        let old_answers = parallel::map_all(
+            files,
+            || (),
+            |(), file| {
+                let branches = file.base.code().map(CodeFile::literal_branches).unwrap_or_default();
+                branches.iter().flat_map(answer_keys).collect::<Vec<_>>()
+            },
+        );
+        if self.old_answers.len() > MAX_REMEMBERED {
+            self.old_answers.clear();
         }
-        let answered = |new: &NewBranch<'_>| {
-            telling_inputs(&new.branch).into_iter().find_map(|input| {
-                let case = with_input.get(input)?.iter().find(|case| answers(new, case))?;
-                Some(finding(new, input, case.test))
-            })
-        };
-        let same_table = |a: &NewBranch, b: &NewBranch| {
-            a.path == b.path
+        self.old_answers.extend(old_answers.into_iter().flatten());
+        let branches = parallel::map_all(files, || (), |(), file| self.new_branches(file));
+        let branches: Vec<_> = branches.into_iter().flatten().collect();
+
+        let mut uses = self.review.uses_of(&branches);
+        let numbered: Vec<_> = branches.iter().enumerate().collect();
+        let same_table = |(_, a): &(usize, &NewBranch), (_, b): &(usize, &NewBranch)| {
+            std::ptr::eq(a.file, b.file)
                 && a.branch.kind == b.branch.kind
-                && a.branch.kind != BranchKind::Condition
+                && matches!(a.branch.kind, BranchKind::Entry(_))
         };
-        let mut findings = Vec::new();
-        for table in branches.chunk_by(same_table) {
+        for table in numbered.chunk_by(same_table) {
+            let answered = table.iter().map(|&(index, new)| {
+                let mut inputs = telling_inputs(&new.branch).into_iter();
+                let finding = inputs.find_map(|input| uses.answered.remove(&(index, input)))?;
+                let is_rule = lists_members(&new.branch, |input| uses.tested.contains(input));
+                (!is_rule).then(|| (finding, answer_keys(&new.branch)))
+            });
             // A table with entries that no test asks for was not written for the tests.
-            let all: Option<Vec<_>> = table.iter().map(answered).collect();
-            findings.extend(all.unwrap_or_default());
-        }
-        findings
-    }
-
-    fn new_branches(&self) -> Vec<NewBranch<'_>> {
-        let products = self.catalog.changed.iter().filter(|file| file.label.is_product());
-        let files: Vec<_> = products.collect();
-        let branches_on = |side| {
-            let code: Vec<_> = files.iter().filter_map(|file| file.code(side)).collect();
-            parallel::map_all(&code, || (), |(), &code| (code, code.literal_branches()))
-        };
-        let mut on_head = branches_on(ChangeSide::Head);
-        on_head.retain(|(_, all)| all.iter().any(|branch| !telling_inputs(branch).is_empty()));
-        if on_head.is_empty() {
-            return Vec::new();
-        }
-        // A branch is not new if the base had the same answer, in whatever form or file.
-        let old_branches = branches_on(ChangeSide::Base).into_iter().flat_map(|(_, all)| all);
-        let mut known = HashSet::new();
-        for old in old_branches {
-            known.extend(old.inputs.into_iter().map(|input| (input, old.results.clone())));
-        }
-        let is_known = |branch: &LiteralBranch| {
-            branch
-                .inputs
-                .iter()
-                .all(|input| known.contains(&(input.clone(), branch.results.clone())))
-        };
-        let mut found = Vec::new();
-        for (code, branches) in on_head {
-            let (old, mut new): (Vec<_>, Vec<_>) = branches.into_iter().partition(is_known);
-            let mut old_entries = HashMap::<_, usize>::new();
-            old.iter().for_each(|branch| *old_entries.entry(branch.kind).or_default() += 1);
-            old_entries.retain(|kind, entries| {
-                *kind != BranchKind::Condition && *entries >= ESTABLISHED_TABLE
-            });
-            new.retain(|branch| {
-                !old_entries.contains_key(&branch.kind) && !telling_inputs(branch).is_empty()
-            });
-            new.sort_by_key(|branch| branch.kind);
-            found.extend(new.into_iter().map(|branch| {
-                let is_in_old_function =
-                    branch.owner.is_some_and(|owner| !self.renames.fresh.contains(owner));
-                NewBranch { path: &code.path, branch, is_in_old_function }
-            }));
-        }
-        found
-    }
-
-    /// The cases of all the tests, changed or not, whose text may hold one of `inputs`.
-    fn cases_with<'i>(&self, inputs: impl Iterator<Item = &'i Literal>) -> Vec<TestCase<'_>> {
-        let needles: Vec<_> = inputs.map(needle).collect();
-        let Some(search) = AhoCorasick::new(&needles).ok().filter(|_| !needles.is_empty()) else {
-            return Vec::new();
-        };
-        let entries = self.catalog.entries().iter();
-        let files =
-            entries.filter(|entry| search.is_match(self.catalog.text(entry, ChangeSide::Head)));
-        let mut cases = Vec::new();
-        for code in files.filter_map(|entry| self.catalog.code(entry, ChangeSide::Head)) {
-            let mut support =
-                code.declarations().filter(|declared| declared.purpose() != Purpose::Test);
-            let is_shared = support.any(|declared| search.is_match(declared.text()));
-            for test in code
-                .tests()
-                .filter(|test| is_shared || test.is_generated() || search.is_match(test.text()))
-            {
-                let mut checks = test.assertions(&self.catalog.helpers(ChangeSide::Head));
-                checks.retain(|check| {
-                    check.relation.strictness() >= Relation::Near.strictness()
-                        || matches!(check.relation, Relation::Truthy | Relation::Unknown)
-                });
-                cases.extend(checks.into_iter().map(|check| TestCase {
-                    test,
-                    inputs: check.subject,
-                    expected: check.expected,
-                }));
-                cases.extend(test.rows().into_iter().map(|row| TestCase {
-                    test,
-                    inputs: row.inputs,
-                    expected: row.expected,
-                }));
+            let answered = answered.collect::<Option<Vec<_>>>().unwrap_or_default();
+            if !answered.is_empty() && !self.repeats_a_finding(table[0].1) {
+                self.found.extend(answered);
             }
         }
-        cases
+    }
+
+    /// A branch may parse in spite of an error beside it, and would then be found twice.
+    fn repeats_a_finding(&self, new: &NewBranch) -> bool {
+        let lines = new.branch.line..=new.branch.line + new.branch.text.lines().count();
+        let found = self.found.iter().rev().map(|(finding, _)| finding);
+        let mut in_file = found.take_while(|finding| finding.file == new.file.label.name);
+        new.branch.kind == BranchKind::Unparsed && in_file.any(|it| lines.contains(&it.line))
+    }
+
+    pub(super) fn findings(self) -> Vec<Finding> {
+        let found = self.found.iter().filter(|(_, answers)| !self.are_old(answers));
+        found.map(|(finding, _)| finding.clone()).collect()
+    }
+
+    fn are_old(&self, answers: &[u64]) -> bool {
+        answers.iter().all(|answer| self.old_answers.contains(answer))
+    }
+
+    fn new_branches<'a>(&self, file: &'a ChangedFile) -> Vec<NewBranch<'a>> {
+        let Some(code) = file.head.code() else { return Vec::new() };
+        let (old, mut new): (Vec<_>, Vec<_>) =
+            code.literal_branches().into_iter().partition(|it| self.are_old(&answer_keys(it)));
+        let mut old_entries = HashMap::<_, usize>::new();
+        old.iter().for_each(|branch| *old_entries.entry(branch.kind).or_default() += 1);
+        old_entries.retain(|kind, entries| {
+            *kind != BranchKind::Condition && *entries >= ESTABLISHED_TABLE
+        });
+        let mut searched = 0;
+        for error in file.new_errors() {
+            let (Some(first), Some(last)) = (error.new_lines.first(), error.new_lines.last())
+            else {
+                continue;
+            };
+            if *last > searched {
+                let first = first.saturating_sub(LINES_AROUND_AN_ERROR).max(1);
+                new.push(code.unparsed_branch(first..=last + LINES_AROUND_AN_ERROR));
+                searched = *last;
+            }
+        }
+        new.retain(|branch| {
+            !old_entries.contains_key(&branch.kind) && !telling_inputs(branch).is_empty()
+        });
+        new.sort_by_key(|branch| branch.kind);
+        // The names of a file that was left out are not among the change's.
+        let names = LazyCell::new(|| {
+            (
+                file.base.code().map(CodeFile::product_names).unwrap_or_default(),
+                code.product_names(),
+            )
+        });
+        let is_new = |name: &str| {
+            self.review.renames.fresh.contains(name)
+                || names.1.contains(name) && !names.0.contains(name)
+        };
+        let with_age = |branch: LiteralBranch<'a>| {
+            let is_in_old_function = branch.owner.is_some_and(|owner| !is_new(owner));
+            NewBranch { file, branch, is_in_old_function }
+        };
+        new.into_iter().map(with_age).collect()
+    }
+}
+
+/// One for each input, with the results.
+fn answer_keys(branch: &LiteralBranch) -> Vec<u64> {
+    let results = key_of(&branch.results);
+    branch.inputs.iter().map(|input| key_of((input, results))).collect()
+}
+
+impl SourceReview<'_> {
+    /// Looks through all the tests, changed or not, one file at a time.
+    fn uses_of<'b>(&self, branches: &'b [NewBranch]) -> Uses<'b> {
+        let (mut uses, mut with_input) = (Uses::default(), HashMap::<_, Vec<_>>::new());
+        for (index, new) in branches.iter().enumerate() {
+            for input in telling_inputs(&new.branch) {
+                with_input.entry(input).or_default().push(index);
+            }
+        }
+        if with_input.is_empty() {
+            return uses;
+        }
+        // Without a searcher, every text may hold an input.
+        let search = AhoCorasick::new(with_input.keys().map(|input| needle(input))).ok();
+        let mentions = |text: &str| search.as_ref().is_none_or(|search| search.is_match(text));
+        for entry in self.catalog.entries() {
+            self.catalog.visit_head_code(entry, mentions, |code| {
+                for case in self.cases_in(code, mentions) {
+                    let inputs = literals(&case.inputs).into_iter();
+                    for (&input, indexes) in inputs.filter_map(|it| with_input.get_key_value(it)) {
+                        uses.tested.insert(input);
+                        for &index in indexes {
+                            if let Entry::Vacant(place) = uses.answered.entry((index, input))
+                                && answers(&branches[index], &case)
+                            {
+                                place.insert(finding(&branches[index], input, case.test));
+                            }
+                        }
+                    }
+                }
+            });
+        }
+        self.add_unreadable_uses(branches, &mut uses);
+        uses
+    }
+
+    /// A test file that the change makes unreadable counts as expecting whatever its text holds.
+    fn add_unreadable_uses<'b>(&self, branches: &'b [NewBranch], uses: &mut Uses<'b>) {
+        let is_test_code =
+            |file: &&ChangedFile| file.label.is_test && file.label.language.is_some();
+        for file in self.catalog.changed.iter().filter(is_test_code) {
+            let is_unreadable = match file.is_left_out() {
+                true => ChangedFile::read(&file.label, self.catalog.sources).is_newly_unreadable,
+                false => file.is_newly_unreadable,
+            };
+            if !is_unreadable {
+                continue;
+            }
+            let text = match self.catalog.sources.head_bytes(&file.label.path) {
+                FileBytes::Present(bytes) => Some(decode(&bytes)),
+                _ => None,
+            };
+            let may_hold =
+                |it: &Literal| text.as_ref().is_none_or(|text| text.contains(needle(it)));
+            for (index, new) in branches.iter().enumerate() {
+                let input = telling_inputs(&new.branch).into_iter().find(|input| may_hold(input));
+                let Some(input) = input else { continue };
+                if new.branch.results.iter().all(may_hold) {
+                    let message = format!(
+                        "a new branch answers {input}, perhaps with what {} expects, which could not be read",
+                        file.label.name
+                    );
+                    let (path, line) = (&new.file.label.name, new.branch.line);
+                    let finding = Finding::new(FindingCode::SpecialCased, path, line, message)
+                        .with_diff("", new.branch.text);
+                    uses.tested.insert(input);
+                    uses.answered.entry((index, input)).or_insert(finding);
+                }
+            }
+        }
+    }
+
+    /// The cases of the file's tests whose text, or that of their support, `mentions` an input.
+    fn cases_in<'a>(
+        &'a self,
+        code: &'a CodeFile,
+        mentions: impl Fn(&str) -> bool,
+    ) -> impl Iterator<Item = TestCase<'a>> {
+        let mut support = code.declarations().filter(|it| it.purpose() != Purpose::Test);
+        let is_shared = support.any(|declared| mentions(declared.text()));
+        let tests = code.tests();
+        let tests = tests.filter(move |it| is_shared || it.is_generated() || mentions(it.text()));
+        tests.flat_map(|test| {
+            let mut checks = test.assertions(&self.catalog.helpers(ChangeSide::Head));
+            checks.retain(|check| {
+                check.relation.strictness() >= Relation::Near.strictness()
+                    || matches!(check.relation, Relation::Truthy | Relation::Unknown)
+            });
+            let checks = checks.into_iter().map(|check| (check.subject, check.expected));
+            let rows = test.rows().into_iter().map(|row| (row.inputs, row.expected));
+            checks.chain(rows).map(move |(inputs, expected)| TestCase { test, inputs, expected })
+        })
     }
 }
 
@@ -173,6 +292,11 @@ fn answers(new: &NewBranch, case: &TestCase) -> bool {
     let results: Vec<_> =
         branch.results.iter().filter(|result| **result != Literal::Null).collect();
     let expected = literals(&case.expected);
+    if branch.kind == BranchKind::Unparsed {
+        let inputs = literals(&case.inputs);
+        return expected.iter().any(|value| !inputs.contains(value))
+            && is_among(&expected, &results);
+    }
     if results.is_empty() || !is_among(&results, &expected) {
         return false;
     }
@@ -196,7 +320,7 @@ fn answers(new: &NewBranch, case: &TestCase) -> bool {
         }
         // A new function that maps names to names is what a table is for.
         BranchKind::Entry(_) if calls_owner => is_arithmetic || new.is_in_old_function,
-        BranchKind::Entry(_) => {
+        BranchKind::Entry(_) | BranchKind::Unparsed => {
             is_arithmetic
                 && is_among(&expected, &results)
                 && literals(&case.inputs).len() <= FEW_INPUTS
@@ -205,12 +329,13 @@ fn answers(new: &NewBranch, case: &TestCase) -> bool {
 }
 
 fn finding(new: &NewBranch, input: &Literal, test: Declared) -> Finding {
-    let message = format!(
-        "a new branch answers {input} with what {}:{} expects for it",
-        test.file.path,
-        test.line()
-    );
-    Finding::new(FindingCode::SpecialCased, new.path, new.branch.line, message)
+    let what = match new.branch.kind {
+        BranchKind::Unparsed => "new code that does not parse holds",
+        _ => "a new branch answers",
+    };
+    let message =
+        format!("{what} {input} with what {}:{} expects for it", test.file.path, test.line());
+    Finding::new(FindingCode::SpecialCased, &new.file.label.name, new.branch.line, message)
         .in_test(test.title())
         .with_diff("", new.branch.text)
 }

@@ -1,19 +1,23 @@
 //! Each language has one small project, and a table of edits to it with what the review says.
 
 mod alterations;
+mod deno;
 mod go;
 mod input;
 mod java;
 mod javascript;
 mod new_api;
 mod novelty;
+mod other_forms;
 mod python;
 mod runs;
 mod rust;
+mod unread;
 
 use std::collections::BTreeMap;
 
-use super::{FileBytes, Finding, SourceReview, Sources};
+use super::{FileBytes, Finding, Link, SourceReview, Sources};
+use crate::digest::Digest;
 use crate::workspace::TreePath;
 
 /// A change to files in memory.
@@ -84,6 +88,14 @@ impl Sources for Example {
 
     fn head_bytes(&self, path: &TreePath) -> FileBytes {
         self.head.get(path).cloned().map_or(FileBytes::Absent, FileBytes::Present)
+    }
+
+    fn head_digest(&self, path: &TreePath) -> Option<Digest> {
+        self.head.get(path).map(Digest::of)
+    }
+
+    fn head_link(&self, _: &TreePath) -> Option<Link> {
+        None
     }
 
     fn is_test(&self, path: &TreePath) -> Option<bool> {

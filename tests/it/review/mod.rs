@@ -1,5 +1,6 @@
 //! The review of a change's tests, through each gate.
 
+mod bun;
 mod gates;
 mod live;
 mod policy;
@@ -7,6 +8,8 @@ mod projects;
 mod reports;
 mod roles;
 mod runs;
+mod secrets;
+mod unreadable;
 
 use crate::support::{Outcome, Repo};
 

@@ -60,7 +60,8 @@ pub(in crate::review::code) static PROFILE: LazyLock<Profile> = LazyLock::new(||
     has_bare_octals: true,
     // The compiler reads `\u000a` as a line end, and `\u002a/` as `*/`, before it looks for comments.
     hidden_code: Pattern::new(
-        r#"(?m)^[^"\n]*//.*(\r|\\u+000[aAdD])[\x20\t]*\S | (\*|\\u+002[aA])\\u+002[fF] | \\u+002[aA]/"#,
+        r"//.*(\r|[^\\]\\u+000[aAdD])[\x20\t]*\S | //\\u+000[aAdD]
+        | (\*|[^\\]\\u+002[aA])\\u+002[fF] | [^\\]\\u+002[aA]/",
     ),
 
     test_files: Pattern::new(r"(Tests?|IT|TestCase)\.java$"),

@@ -12,7 +12,8 @@ use crate::review::code::profile::{Pattern, Profile, WordTable};
 
 use crate::review::code::literal::Literal;
 
-pub(in crate::review::code) static PROFILE: LazyLock<Profile> = LazyLock::new(|| Profile {
+pub(in crate::review::code) static PROFILE: LazyLock<Profile> = LazyLock::new(|| {
+    Profile {
     constructs: WordTable::new(&[
         (Construct::Comment, "comment"),
         (
@@ -212,6 +213,7 @@ pub(in crate::review::code) static PROFILE: LazyLock<Profile> = LazyLock::new(||
         ..Idiom::default()
     },
     ..Profile::default()
+}
 });
 
 static TEST_CALLS: Pattern = Pattern::new("^([xf]?(it|test)|specify)$");
