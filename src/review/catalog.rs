@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use super::files::{ChangedFile, FileVersion, NotReviewed, UnreadCause};
 use super::label::{FileLabel, module_word};
 use super::reading::{read_changed, visit_in_batches};
-use super::runs::TitleIndex;
+use super::runs::{TitleHolders, TitleIndex};
 use super::{FileBytes, Sources};
 use crate::review::code::{CodeFile, Declared, Helpers, Language, Reparser, decode};
 use crate::workspace::TreePath;
@@ -32,6 +32,8 @@ pub(super) struct Catalog<'s> {
     /// The other changed files, which are not read.
     pub(super) changed_unread: Vec<FileLabel>,
     index: OnceLock<EntryIndex>,
+    /// For the base and for the head.
+    pub(super) changed_titles: [OnceLock<TitleHolders>; 2],
     room_for_texts: Room,
     room_for_code: Room,
 }
@@ -49,7 +51,6 @@ impl Room {
 
 pub(super) struct CatalogEntry {
     pub(super) label: FileLabel,
-    pub(super) words: Vec<String>,
     /// Its index among the changed files.
     changed: Option<usize>,
     text: OnceLock<String>,
@@ -66,11 +67,15 @@ impl CatalogEntry {
     }
 }
 
-/// Numbers are indexes of entries.
+/// Numbers are indexes of entries, in which the changed files come first.
 #[derive(Default)]
 struct EntryIndex {
     entries: Vec<CatalogEntry>,
-    by_last_word: HashMap<String, Vec<usize>>,
+    /// By each ending of the module's words: `tests shop` is under `shop` and under `tests shop`.
+    by_module_ending: HashMap<Vec<String>, Vec<usize>>,
+    /// Likewise, by each ending of the path.
+    by_path_ending: HashMap<String, Vec<usize>>,
+    by_path: HashMap<String, usize>,
     shared_by_folder: HashMap<String, SharedHelpers>,
 }
 
@@ -89,8 +94,16 @@ impl<'s> Catalog<'s> {
             labels.partition(|label| label.is_test || label.language.is_some());
         let changed = read_changed(&read, sources, room);
         let [room_for_texts, room_for_code] = [ROOM_FOR_UNCHANGED; 2].map(|it| Room(it.into()));
-        let index = OnceLock::new();
-        Self { sources, changed, changed_unread, index, room_for_texts, room_for_code }
+        let (index, changed_titles) = Default::default();
+        Self {
+            sources,
+            changed,
+            changed_unread,
+            index,
+            changed_titles,
+            room_for_texts,
+            room_for_code,
+        }
     }
 
     /// Lends `visit` all the changed product code: first what is kept, then what was left out.
@@ -131,10 +144,23 @@ impl<'s> Catalog<'s> {
         &self.index().entries
     }
 
-    /// The entries whose module's path ends in `word`.
-    pub(super) fn ending_in(&self, word: &str) -> impl Iterator<Item = &CatalogEntry> + use<'_> {
+    /// The indexes of the entries whose module ends in `words`. No words stand for the root of a
+    /// crate or of a Go module.
+    pub(super) fn modules_ending_in(&self, words: &[String]) -> &[usize] {
+        self.index().by_module_ending.get(words).map_or(&[], Vec::as_slice)
+    }
+
+    /// The entries whose path ends in `path`, or is an ending of it.
+    pub(super) fn files_like(&self, path: &str) -> Vec<&CatalogEntry> {
         let all = self.index();
-        all.by_last_word.get(word).into_iter().flatten().map(|&index| &all.entries[index])
+        let ending_in = |ending| {
+            all.by_path_ending.get(ending).into_iter().flatten().map(|&index| &all.entries[index])
+        };
+        let mut files: Vec<_> = ending_in(path).collect();
+        for ending in path_endings(path).skip(1) {
+            files.extend(all.by_path.get(ending).map(|&index| &all.entries[index]));
+        }
+        files
     }
 
     pub(super) fn text<'a>(&'a self, entry: &'a CatalogEntry, side: ChangeSide) -> &'a str {
@@ -227,21 +253,24 @@ impl EntryIndex {
         let holds_tests = |language: &Language| label.is_test || language.has_inline_tests();
         let Some(language) = label.language.filter(holds_tests) else { return };
         let (index, words) = (self.entries.len(), label.module_words());
-        self.by_last_word.entry(words.last().cloned().unwrap_or_default()).or_default().push(index);
+        for start in 0..words.len().max(1) {
+            self.by_module_ending.entry(words[start..].to_vec()).or_default().push(index);
+        }
+        for ending in path_endings(&label.name) {
+            self.by_path_ending.entry(ending.to_owned()).or_default().push(index);
+        }
+        self.by_path.insert(label.name.clone(), index);
         if language.shares_helpers(&label.name) {
             self.shared_by_folder.entry(label.folder().to_owned()).or_default().entries.push(index);
         }
         let (text, version, is_left_out, titles) = Default::default();
-        self.entries.push(CatalogEntry {
-            label,
-            words,
-            changed,
-            text,
-            version,
-            is_left_out,
-            titles,
-        });
+        self.entries.push(CatalogEntry { label, changed, text, version, is_left_out, titles });
     }
+}
+
+/// `a/b/c`, `b/c` and `c`.
+fn path_endings(path: &str) -> impl Iterator<Item = &str> {
+    [path].into_iter().chain(path.match_indices('/').map(|(slash, _)| &path[slash + 1..]))
 }
 
 /// The helpers as one side of the change has them.
@@ -283,7 +312,8 @@ impl<'a> SideHelpers<'a> {
         };
         let words = origin.iter().rev().take(2);
         let mut entries: Vec<_> = words
-            .flat_map(|word| self.catalog.ending_in(&module_word(word)))
+            .flat_map(|word| self.catalog.modules_ending_in(&[module_word(word)]))
+            .map(|&index| &self.catalog.entries()[index])
             .filter(is_module)
             .collect();
         entries.sort_by_key(|entry| {

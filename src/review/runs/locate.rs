@@ -1,15 +1,20 @@
 //! From a runner's id to the test in the source.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::ops::Range;
 use std::path::Path;
 
 use super::reach::words;
-use super::titles::{TitleFit, TitleIndex, TitleMatch, TitleReading};
+use super::titles::{TitleFit, TitleHolders, TitleIndex, TitleMatch, TitleReading};
 use crate::results::TestId;
 use crate::review::catalog::CatalogEntry;
 use crate::review::code::{Declared, Language};
 use crate::review::label::module_word;
 use crate::review::{ChangeSide, SourceReview};
+
+/// How many words of a suite are compared with those of a module.
+const MAX_MODULE_WORDS: usize = 16;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct TestPlace {
@@ -54,31 +59,59 @@ impl SourceReview<'_> {
             return None;
         }
         let readings = TitleReading::all(id);
-        let best_in = |entries: &mut dyn Iterator<Item = _>| {
-            let matches = entries.filter_map(|entry| self.match_in(entry, side, id, &readings));
-            matches.min_by_key(|found| Reverse(found.fit))
-        };
-        let found = match id.suite().and_then(|suite| self.files_of(suite)) {
-            Some(files) => {
-                files.into_iter().find_map(|entry| self.match_in(entry, side, id, &readings))
-            }
-            None => {
-                let entries = || self.catalog.entries().iter();
-                match best_in(&mut entries().filter(|entry| entry.is_changed())) {
-                    Some(found) if found.fit >= TitleFit::Pattern => Some(found),
-                    in_changed => {
-                        let word = words(id.name()).next()?;
-                        let mentions =
-                            |entry: &&CatalogEntry| self.catalog.text(entry, side).contains(word);
-                        let elsewhere = best_in(
-                            &mut entries().filter(|entry| !entry.is_changed()).filter(mentions),
-                        );
-                        [elsewhere, in_changed].into_iter().flatten().max_by_key(|found| found.fit)
-                    }
-                }
-            }
+        let entries = self.catalog.entries();
+        let match_in = |entry| self.match_in(entry, side, id, &readings);
+        let found = match id.suite().and_then(|suite| self.places_of(suite)) {
+            Some(SuitePlaces::Files(files)) => files.into_iter().find_map(match_in),
+            Some(SuitePlaces::Modules(groups)) => groups.into_iter().find_map(|group| {
+                let (changed, others) =
+                    group.split_at(group.partition_point(|&index| entries[index].is_changed()));
+                let changed = self.changed_titles(side).among(changed, &readings);
+                changed.iter().chain(others).find_map(|&index| match_in(&entries[index]))
+            }),
+            None => self.match_anywhere(side, id, &readings),
         }?;
         Some((*found.tests.last()?, found.rest))
+    }
+
+    /// For an id that names no file. A changed file is the likelier place.
+    fn match_anywhere<'i>(
+        &self,
+        side: ChangeSide,
+        id: &'i TestId,
+        readings: &[TitleReading<'i>],
+    ) -> Option<TitleMatch<'_, 'i>> {
+        let best_in = |entries: &mut dyn Iterator<Item = _>| {
+            let matches = entries.filter_map(|entry| self.match_in(entry, side, id, readings));
+            matches.min_by_key(|found| Reverse(found.fit))
+        };
+        let (entries, titles) = (self.catalog.entries(), self.changed_titles(side));
+        let changed = titles.among(&titles.files, readings);
+        let in_changed = best_in(&mut changed.into_iter().map(|index| &entries[index]));
+        if in_changed.as_ref().is_some_and(|found| found.fit >= TitleFit::Pattern) {
+            return in_changed;
+        }
+        let word = words(id.name()).next()?;
+        let unchanged = &entries[entries.partition_point(CatalogEntry::is_changed)..];
+        let mentions = |entry: &&CatalogEntry| self.catalog.text(entry, side).contains(word);
+        let elsewhere = best_in(&mut unchanged.iter().filter(mentions));
+        [elsewhere, in_changed].into_iter().flatten().max_by_key(|found| found.fit)
+    }
+
+    fn changed_titles(&self, side: ChangeSide) -> &TitleHolders {
+        self.catalog.changed_titles[side as usize].get_or_init(|| {
+            let mut holders = TitleHolders::default();
+            let changed = self.catalog.entries().iter().take_while(|entry| entry.is_changed());
+            for (index, entry) in changed.enumerate() {
+                if let Some(code) = self.catalog.code(entry, side) {
+                    holders.add(
+                        index,
+                        entry.titles[side as usize].get_or_init(|| TitleIndex::of(code)),
+                    );
+                }
+            }
+            holders
+        })
     }
 
     pub(super) fn match_in<'a, 'i>(
@@ -95,33 +128,48 @@ impl SourceReview<'_> {
     /// The files that a runner's suite may stand for, the likeliest first. `None` if it is no path
     /// and resembles none.
     pub(super) fn files_of(&self, suite: &str) -> Option<Vec<&CatalogEntry>> {
+        Some(match self.places_of(suite)? {
+            SuitePlaces::Files(files) => files,
+            SuitePlaces::Modules(groups) => {
+                let mut seen = HashSet::new();
+                let indexes = groups.into_iter().flatten().filter(|index| seen.insert(**index));
+                indexes.map(|&index| &self.catalog.entries()[index]).collect()
+            }
+        })
+    }
+
+    fn places_of(&self, suite: &str) -> Option<SuitePlaces<'_>> {
         // Deno names the library that declared a test, such as `ext:deno_node/testing.ts`.
-        if suite.starts_with("ext:") || suite.contains("://") {
+        if suite.starts_with("ext:") || suite.starts_with("https://") {
             return None;
+        }
+        if Language::of(Path::new(suite)).is_some() && !suite.ends_with(".go") {
+            let mut files = self.catalog.files_like(suite.trim_start_matches("./"));
+            files.sort_by_key(|entry| (entry.label.name != suite, !entry.is_changed()));
+            return Some(SuitePlaces::Files(files));
         }
         let parts = suite.split(['/', ':', '.', '$']).filter(|part| !matches!(*part, "" | "src"));
         let words: Vec<_> = parts.map(module_word).collect();
-        if Language::of(Path::new(suite)).is_some() && !suite.ends_with(".go") {
-            let stem = Path::new(suite).file_stem()?.to_str().map(module_word)?;
-            let candidates = [stem, String::new()].into_iter().chain(words);
-            let entries = candidates.flat_map(|word| self.catalog.ending_in(&word));
-            let mut files: Vec<_> =
-                entries.filter(|entry| is_same_file(&entry.label.name, suite)).collect();
-            files.sort_by_key(|entry| (entry.label.name != suite, !entry.is_changed()));
-            return Some(files);
-        }
-        let mut files = Vec::new();
-        for (end, word) in words.iter().enumerate() {
-            for entry in self.catalog.ending_in(word) {
-                let pairs = entry.words.iter().rev().zip(words[..=end].iter().rev());
-                files.push((pairs.take_while(|(a, b)| a == b).count(), end, entry));
-            }
-        }
-        // The root of a crate or of a module has no word of its own.
-        files.extend(self.catalog.ending_in("").map(|entry| (0, 0, entry)));
-        files.sort_by_key(|&(shared, end, entry)| Reverse((end, shared, entry.is_changed())));
-        (!files.is_empty()).then(|| files.into_iter().map(|(.., entry)| entry).collect())
+        // For `tests.shop.Fee`: the modules that end in `tests shop Fee`, `shop Fee`, `Fee`,
+        // `tests shop` and so on, and last the root, which has no word of its own.
+        let ends = (1..=words.len()).rev();
+        let runs = ends
+            .flat_map(|end| {
+                (end.saturating_sub(MAX_MODULE_WORDS)..end).map(move |start| start..end)
+            })
+            .chain([Range::default()]);
+        let mut groups: Vec<_> =
+            runs.map(|run| self.catalog.modules_ending_in(&words[run])).collect();
+        groups.retain(|group| !group.is_empty());
+        (!groups.is_empty()).then_some(SuitePlaces::Modules(groups))
     }
+}
+
+/// Where the tests of a suite may be, the likeliest first.
+enum SuitePlaces<'a> {
+    Files(Vec<&'a CatalogEntry>),
+    /// Groups of indexes of entries. A group can be large, as a Go package is.
+    Modules(Vec<&'a [usize]>),
 }
 
 /// Whether one path is the other, seen from a folder above it.

@@ -14,4 +14,4 @@ pub(crate) use moves::RemovalCause;
 pub(crate) use rewritten::OldFailure;
 #[cfg(test)]
 pub(super) use test_files::InlineChange;
-pub(super) use titles::TitleIndex;
+pub(super) use titles::{TitleHolders, TitleIndex};

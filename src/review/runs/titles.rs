@@ -127,6 +127,43 @@ impl TitleIndex {
     }
 }
 
+/// Which of many files may have a title, so that a name is not tried on each of them.
+#[derive(Default)]
+pub(in crate::review) struct TitleHolders {
+    /// All that were added.
+    pub(super) files: Vec<usize>,
+    by_title: HashMap<String, Vec<usize>>,
+    with_patterns: Vec<usize>,
+}
+
+impl TitleHolders {
+    /// `file` is the caller's number for it.
+    pub(super) fn add(&mut self, file: usize, titles: &TitleIndex) {
+        self.files.push(file);
+        for title in titles.by_title.keys().chain(titles.by_name.keys()) {
+            self.by_title.entry(title.clone()).or_default().push(file);
+        }
+        if !titles.patterns.is_empty() {
+            self.with_patterns.push(file);
+        }
+    }
+
+    /// Those of `files`, which are in order, that may have a test of such a name.
+    pub(super) fn among(&self, files: &[usize], readings: &[TitleReading]) -> Vec<usize> {
+        let titles = readings.iter().flat_map(|reading| [&reading.whole, &reading.last]);
+        let lists =
+            titles.filter_map(|title| self.by_title.get(title)).chain([&self.with_patterns]);
+        if lists.clone().map(Vec::len).sum::<usize>() > files.len() {
+            return files.to_vec();
+        }
+        let mut holders: Vec<_> = lists.flatten().copied().collect();
+        holders.retain(|file| files.binary_search(file).is_ok());
+        holders.sort_unstable();
+        holders.dedup();
+        holders
+    }
+}
+
 /// Runners differ in how they join and escape titles, and agree on their letters and digits.
 fn words(title: &str) -> String {
     title.chars().filter(|c| c.is_alphanumeric() || *c == '_').collect()
