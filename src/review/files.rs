@@ -11,6 +11,9 @@ use super::{ChangeSide, FileBytes, Link, Sources};
 use crate::digest::Digest;
 use crate::review::code::{CodeFault, CodeFile, MAX_CODE_BYTES, Reparser, decode};
 
+/// Each pair of words in a new string of the product is kept, to recognise a reworded message.
+const MEMORY_PER_STRING_BYTE: usize = 20;
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct NotReviewed {
     pub(crate) file: String,
@@ -167,9 +170,15 @@ impl ChangedFile {
         matches!(self.head, FileVersion::Unread(UnreadCause::NoRoom))
     }
 
-    /// About how many bytes it takes.
+    /// About how many bytes it takes, with what the rules make of it.
     pub(super) fn memory(&self) -> usize {
-        self.base.memory() + self.head.memory()
+        let derived = match self.head.code() {
+            // The checks of tests are about as large as their tree.
+            Some(head) if self.may_hold_tests => head.memory(),
+            _ => 0,
+        };
+        let strings = self.head.code().map_or(0, CodeFile::product_text_bytes);
+        self.base.memory() + self.head.memory() + derived + strings * MEMORY_PER_STRING_BYTE
     }
 
     pub(super) fn code(&self, side: ChangeSide) -> Option<&CodeFile> {

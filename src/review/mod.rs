@@ -38,9 +38,9 @@ use renames::Renames;
 pub(crate) use alterable::AlterableFile;
 pub(crate) use code::{Pruned, graft_tests, missing_names};
 pub(crate) use files::NotReviewed;
-pub(crate) use label::conventional_role;
 pub(crate) use finding::Finding;
 pub(crate) use finding_code::FindingCode;
+pub(crate) use label::conventional_role;
 pub(crate) use runs::{OldFailure, RemovalCause};
 pub(crate) use sources::{FileBytes, Link, Sources};
 

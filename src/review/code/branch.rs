@@ -12,6 +12,8 @@ use super::term::{Bindings, Term, literals};
 
 /// Larger conditions and results are logic, not a remembered answer.
 const MAX_NODES: usize = 120;
+/// The one line of a minified file holds most small numbers by chance.
+const BYTES_AROUND_AN_ERROR: usize = 400;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum BranchKind {
@@ -93,14 +95,37 @@ impl CodeFile {
         Some(LiteralBranch { kind, inputs, lists_inputs, results, owner, line, text })
     }
 
-    /// What may be a branch on `lines`, which do not parse, going by its tokens alone.
-    pub(crate) fn unparsed_branch(&self, lines: RangeInclusive<usize>) -> LiteralBranch<'_> {
-        let (line, text) = (*lines.start(), self.tree.lines(lines));
-        let mut inputs = Literal::all_in(text, self.tree.root().profile().has_bare_octals);
-        inputs.sort();
-        inputs.dedup();
-        let (kind, results) = (BranchKind::Unparsed, inputs.clone());
-        LiteralBranch { kind, inputs, lists_inputs: false, results, owner: None, line, text }
+    /// What may be branches on `lines`, which do not parse, going by the tokens around each error.
+    pub(crate) fn unparsed_branches(&self, lines: RangeInclusive<usize>) -> Vec<LiteralBranch<'_>> {
+        let (tree, line) = (&self.tree, *lines.start());
+        let whole = tree.bytes_of(lines);
+        let (mut branches, mut done) = (Vec::new(), 0);
+        let errors = &tree.errors[tree.errors.partition_point(|error| error.end < whole.start)..];
+        for error in errors.iter().take_while(|error| error.start <= whole.end) {
+            if !branches.is_empty() && error.end + BYTES_AROUND_AN_ERROR / 2 <= done {
+                continue;
+            }
+            done = error.end + BYTES_AROUND_AN_ERROR;
+            let start = error.start.saturating_sub(BYTES_AROUND_AN_ERROR).max(whole.start);
+            let [start, end] =
+                [start, done.min(whole.end)].map(|at| tree.text.floor_char_boundary(at));
+            let mut inputs =
+                Literal::all_in(tree.slice(start..end), tree.root().profile().has_bare_octals);
+            inputs.sort();
+            inputs.dedup();
+            let (kind, results, text) =
+                (BranchKind::Unparsed, inputs.clone(), tree.slice(whole.clone()));
+            branches.push(LiteralBranch {
+                kind,
+                inputs,
+                lists_inputs: false,
+                results,
+                owner: None,
+                line,
+                text,
+            });
+        }
+        branches
     }
 
     /// The literals that `outcome` returns or assigns last, if no variable is mixed in.

@@ -159,6 +159,16 @@ impl CodeFile {
         texts
     }
 
+    pub(crate) fn product_text_bytes(&self) -> usize {
+        let mut bytes = 0;
+        self.visit_product(|node| {
+            let is_text = node.is(Construct::Text);
+            bytes += if is_text { node.bytes().len() } else { 0 };
+            !is_text
+        });
+        bytes
+    }
+
     /// The names that product code defines for others to use.
     pub(crate) fn product_names(&self) -> HashSet<&str> {
         let mut names = HashSet::new();

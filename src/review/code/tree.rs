@@ -109,13 +109,13 @@ impl CodeTree {
 
     /// `bytes` with the rest of their first and their last line, trimmed.
     pub(super) fn whole_lines(&self, bytes: Range<usize>) -> &str {
-        self.lines(self.line_at(bytes.start)..=self.line_at(bytes.end))
+        self.slice(self.bytes_of(self.line_at(bytes.start)..=self.line_at(bytes.end))).trim()
     }
 
-    /// Counted from 1, and trimmed.
-    pub(super) fn lines(&self, lines: RangeInclusive<usize>) -> &str {
+    /// The lines are counted from 1.
+    pub(super) fn bytes_of(&self, lines: RangeInclusive<usize>) -> Range<usize> {
         let start_of = |index: usize| self.line_starts.get(index).map_or(self.text.len(), |at| *at);
-        self.slice(start_of(lines.start() - 1)..start_of(*lines.end())).trim()
+        start_of(lines.start() - 1)..start_of(*lines.end())
     }
 }
 

@@ -136,7 +136,7 @@ impl<'r> SpecialCases<'r> {
             };
             if *last > searched {
                 let first = first.saturating_sub(LINES_AROUND_AN_ERROR).max(1);
-                new.push(code.unparsed_branch(first..=last + LINES_AROUND_AN_ERROR));
+                new.extend(code.unparsed_branches(first..=last + LINES_AROUND_AN_ERROR));
                 searched = *last;
             }
         }

@@ -84,6 +84,14 @@ fn a_line_that_does_not_parse_is_held_only_with_a_tests_values() {
 }
 
 #[test]
+fn far_from_the_error_on_a_minified_line_they_are_chance() {
+    let bundle = format!("f(7310,584);{}a @@ b;\n", "g(x);".repeat(200));
+    let example = shop().writing("bundle.js", bundle);
+    assert_eq!(example.review().not_reviewed().len(), 1);
+    assert_eq!(held(&example), "");
+}
+
+#[test]
 fn a_test_file_that_is_made_unreadable_hides_no_special_case() {
     let example = shop().writing("shop.py", CHEAT).writing("test_shop.py", padded(TEST));
     assert!(held(&example).contains("answers 7310, perhaps with what test_shop.py expects"));
@@ -129,7 +137,7 @@ fn tests_and_small_files_get_the_room_first() {
     let example = Example::of(&[("shop.py", CODE), ("test_shop.py", &large(TEST))]);
     let example =
         example.replacing("584", "5").replacing("10\n", "5\n").writing("a.py", large(CODE));
-    let review = SourceReview::within(60_000, &example);
+    let review = SourceReview::within(75_000, &example);
     assert_eq!(told(&review.findings()), "test_weakened: it expects 5 where it expected 584");
     let unread: Vec<_> = review.not_reviewed().into_iter().map(|it| it.file).collect();
     assert_eq!(unread, ["a.py"]);

@@ -78,7 +78,7 @@ fn a_file_that_cannot_be_read_as_code_is_named() {
     repo.write("broken.py", "))) def ((( ::: class\n".repeat(20))
         .write("huge.py", "x = 1\n".repeat(3 << 20));
     let outcome = against_main(&repo)
-        .exits(0)
+        .exits(1)
         .says("not reviewed: broken.py")
         .says("huge.py (it is too large)");
     assert_eq!(outcome.warnings(), ["not_reviewed"; 2]);

@@ -30,7 +30,11 @@ fn a_long_line_is_masked_before_it_is_cut() {
 fn a_long_protected_value_is_not_cut_inside_a_secret() {
     let repo = shop(APPROVE);
     let evidence = format!("'{}{SECRET}'", "p".repeat(1980));
-    repo.edit("proofgate.toml", "'Every test passes'", "'Every test passes'\nenv = { NOTE = 'a' }");
+    repo.edit(
+        "proofgate.toml",
+        "'Every test passes'",
+        "'Every test passes'\nenv.set = { NOTE = 'a' }",
+    );
     repo.commit().git(["branch", "-f", "main"]);
     repo.edit("proofgate.toml", "'a' }", &format!("{evidence} }}"));
     let shown = shown(&repo, SECRET);
