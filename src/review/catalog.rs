@@ -290,7 +290,7 @@ impl<'a> Helpers<'a> for SideHelpers<'a> {
         let is_inherited = matches!(qualifier, Some("self" | "this" | "cls"));
         let local = qualifier.unwrap_or(name);
         if let Some(import) = from.imports().iter().find(|import| import.local == local) {
-            let original = import.origin.last().filter(|_| qualifier.is_none());
+            let original = if qualifier.is_none() { import.origin.last() } else { None };
             return self
                 .imported(from, &import.origin, name)
                 .or_else(|| self.imported(from, &import.origin, original?));

@@ -12,8 +12,10 @@ use crate::workspace::parallel;
 
 /// The most memory that the changed files keep.
 pub(super) const ROOM_FOR_CHANGED: usize = 200 << 20;
-/// How many bytes are parsed side by side. The parser needs up to 200 times that while it works.
+/// How many bytes are parsed side by side.
 const BATCH_BYTES: usize = 512 << 10;
+/// What the parser needs while it works on the densest code, such as `a;a;a;`.
+const PARSER_MEMORY_PER_BYTE: usize = 250;
 
 struct SizedFile<'a> {
     label: &'a FileLabel,
@@ -37,6 +39,11 @@ pub(super) fn read_changed(
             file.bytes,
         )
     });
+    // A file that is larger than a batch takes the parser's extra need out of the room.
+    let parsed =
+        sized.iter().filter(|it| it.label.language.is_some() && it.bytes <= MAX_CODE_BYTES);
+    let largest = parsed.map(|file| file.bytes).max().unwrap_or(0);
+    room = room.saturating_sub(largest.saturating_sub(BATCH_BYTES) * PARSER_MEMORY_PER_BYTE);
     let mut files = Vec::new();
     'reading: for batch in batches(&sized) {
         for file in read_batch(batch, sources) {

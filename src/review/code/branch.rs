@@ -189,7 +189,10 @@ impl<'a> FileFacts<'a> {
     /// The literals that `condition` compares something with in this way.
     fn compared_literals(&self, condition: CodeNode, wanted: Relation) -> Vec<Literal> {
         let mut found = Vec::new();
-        for node in condition.subtree().filter(|_| condition.size() <= MAX_NODES) {
+        if condition.size() > MAX_NODES {
+            return found;
+        }
+        for node in condition.subtree() {
             // Rust's `if let 250 = n` compares by a pattern.
             if node.position() == Position::Name
                 && node.parent() == Some(condition)

@@ -324,8 +324,8 @@ fn title_of(node: CodeNode, has_placeholders: bool) -> String {
         ),
         _ => return gap,
     };
-    let written = title.clone();
-    let placeholders = PLACEHOLDER.captures(&written).filter(|_| has_placeholders);
+    let written = if has_placeholders { title.clone() } else { String::new() };
+    let placeholders = PLACEHOLDER.captures(&written);
     for placeholder in gaps.into_iter().chain(placeholders) {
         title = title.replacen(placeholder, &gap, 1);
     }
