@@ -59,19 +59,43 @@ impl SourceReview<'_> {
             return None;
         }
         let readings = TitleReading::all(id);
-        let entries = self.catalog.entries();
-        let match_in = |entry| self.match_in(entry, side, id, &readings);
-        let found = match id.suite().and_then(|suite| self.places_of(suite)) {
-            Some(SuitePlaces::Files(files)) => files.into_iter().find_map(match_in),
-            Some(SuitePlaces::Modules(groups)) => groups.into_iter().find_map(|group| {
-                let (changed, others) =
-                    group.split_at(group.partition_point(|&index| entries[index].is_changed()));
-                let changed = self.changed_titles(side).among(changed, &readings);
-                changed.iter().chain(others).find_map(|&index| match_in(&entries[index]))
-            }),
+        let found = match self.named_candidates(side, id, &readings) {
+            Some(mut files) => files.find_map(|entry| self.match_in(entry, side, id, &readings)),
             None => self.match_anywhere(side, id, &readings),
         }?;
         Some((*found.tests.last()?, found.rest))
+    }
+
+    /// Like [`Self::files_of`] for the id's suite, less the changed files that have no such title.
+    /// A file may come twice.
+    pub(super) fn named_candidates<'a>(
+        &'a self,
+        side: ChangeSide,
+        id: &TestId,
+        readings: &[TitleReading],
+    ) -> Option<impl Iterator<Item = &'a CatalogEntry>> {
+        let (files, groups) = match self.places_of(id.suite()?)? {
+            SuitePlaces::Files(files) => (files, Vec::new()),
+            SuitePlaces::Modules(groups) => (Vec::new(), groups),
+        };
+        let entries = self.catalog.entries();
+        let indexes = groups.into_iter().flat_map(move |group| {
+            let (changed, others) =
+                group.split_at(group.partition_point(|&index| entries[index].is_changed()));
+            let changed = self.changed_titles(side).among(changed, readings);
+            changed.into_iter().chain(others.iter().copied())
+        });
+        Some(files.into_iter().chain(indexes.map(move |index| &entries[index])))
+    }
+
+    /// The changed files that may have a test of such a title.
+    pub(super) fn changed_candidates(
+        &self,
+        side: ChangeSide,
+        readings: &[TitleReading],
+    ) -> Vec<&CatalogEntry> {
+        let (entries, titles) = (self.catalog.entries(), self.changed_titles(side));
+        titles.among(&titles.files, readings).into_iter().map(|index| &entries[index]).collect()
     }
 
     /// For an id that names no file. A changed file is the likelier place.
@@ -85,13 +109,12 @@ impl SourceReview<'_> {
             let matches = entries.filter_map(|entry| self.match_in(entry, side, id, readings));
             matches.min_by_key(|found| Reverse(found.fit))
         };
-        let (entries, titles) = (self.catalog.entries(), self.changed_titles(side));
-        let changed = titles.among(&titles.files, readings);
-        let in_changed = best_in(&mut changed.into_iter().map(|index| &entries[index]));
+        let in_changed = best_in(&mut self.changed_candidates(side, readings).into_iter());
         if in_changed.as_ref().is_some_and(|found| found.fit >= TitleFit::Pattern) {
             return in_changed;
         }
         let word = words(id.name()).next()?;
+        let entries = self.catalog.entries();
         let unchanged = &entries[entries.partition_point(CatalogEntry::is_changed)..];
         let mentions = |entry: &&CatalogEntry| self.catalog.text(entry, side).contains(word);
         let elsewhere = best_in(&mut unchanged.iter().filter(mentions));
