@@ -21,7 +21,6 @@ use crate::read;
 use crate::workspace::{ChangeKind, Commit, FileChange, Globs, Scan, Tree, TreePath, Workspace};
 pub(crate) use protected::Concern;
 pub(crate) use runner_options::RunnerOptions;
-#[allow(unused_imports)]
 pub(crate) use runner_settings::old_runner_settings;
 pub(crate) use side_files::SideFiles;
 pub(crate) use snapshot::{Snapshot, SnapshotRecord};

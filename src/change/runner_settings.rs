@@ -18,7 +18,6 @@ use crate::workspace::{Kind, TreePath};
 ///
 /// A shared file, such as `pyproject.toml`, keeps the head's dependencies. It is listed only if the
 /// runner's own part differs, and is the old one whole if a side of it does not parse.
-#[allow(dead_code)]
 pub(crate) fn old_runner_settings(change: &Change) -> Result<Vec<(TreePath, Option<Vec<u8>>)>> {
     let mut restored = Vec::new();
     for file in &change.files {

@@ -42,7 +42,8 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let submitted = Submitted::read(&args.claim, args.mode)?;
     let mut project = context.project()?;
     let publisher = args.receipt.publisher(&mut project)?;
-    let plan = project.plan().ok();
+    // Evidence needs no plan, but one with faults cannot say what it would hold.
+    let plan = project.plan_path.as_ref().map(|_| project.plan()).transpose()?;
     let session = args.session.current()?;
     let id = session.as_ref().map(ToString::to_string);
     let verifier = Verifier {

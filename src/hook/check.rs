@@ -13,7 +13,7 @@ use crate::error::{Code, Result};
 use crate::evidence::LastStop;
 use crate::probe::ProbeBudget;
 use crate::proof::{
-    self, BaselineResult, Dated, FailureAge, KnownBaseline, NodeReport, ProofOptions,
+    self, BaselineResult, BaselineStanding, FailureAge, KnownBaseline, NodeReport, ProofOptions,
 };
 use crate::store::Store;
 use crate::workspace::TreePath;
@@ -97,7 +97,7 @@ impl StopCheck<'_> {
             outcome.not_reviewed = run.not_reviewed;
             run.nodes
                 .into_iter()
-                .for_each(|(report, dated)| self.sort(report, dated, &mut outcome));
+                .for_each(|(report, standing)| self.sort(report, standing, &mut outcome));
         }
         Ok(outcome)
     }
@@ -110,11 +110,16 @@ impl StopCheck<'_> {
             && report.blamed().is_some_and(|command| u128::from(command.duration_ms) < allowed)
     }
 
-    fn sort(&mut self, report: NodeReport, dated: Option<Dated>, outcome: &mut StopFindings) {
+    fn sort(
+        &mut self,
+        report: NodeReport,
+        standing: Option<BaselineStanding>,
+        outcome: &mut StopFindings,
+    ) {
         let node = &self.rules.plan.nodes[&report.id];
         // A node that did not run waits for one that is new in failing, or unfinished.
-        let Some(Dated { now, failure, learned, .. }) =
-            dated.filter(|_| !self.was_cut_short(&report))
+        let Some(BaselineStanding { now, failure, learned, .. }) =
+            standing.filter(|_| !self.was_cut_short(&report))
         else {
             return outcome.unfinished.push(report.id);
         };

@@ -150,9 +150,14 @@ impl Lab<'_> {
         // With its bytecode in place, Python would not read a source.
         differing.iter().for_each(|path| bytecode::forget(&scratch.top_level.join(path)));
         let reads = Reads::watch(&scratch.top_level, differing.iter().chain(&products.carried));
-        let needs_a_watch = overlays.is_none() && !differing.is_empty();
+        let mut watched = differing.clone();
+        if variant.side == Side::Head && variant.needs_earlier_files() {
+            // The head's code is meant to run here, and of a test that it deleted it has no version.
+            watched.retain(|path| scratch.original.join(path).symlink_metadata().is_ok());
+        }
+        let needs_a_watch = overlays.is_none() && !watched.is_empty();
         let tripwire =
-            needs_a_watch.then(|| Tripwire::set(self.setup.workspace, self.setup.scan, &differing));
+            needs_a_watch.then(|| Tripwire::set(self.setup.workspace, self.setup.scan, &watched));
 
         if let Some(command) = &self.setup.plan.scratch.setup {
             let job = Job { command, name: "setup", kind: JobKind::Setup, ..jobs[0] };
@@ -180,7 +185,11 @@ impl Lab<'_> {
                 self.named_in_output(&differing, &tried.trials)
             }
         };
-        tried.copy = Ok(CopyUsed { root: scratch.root().to_owned(), caveats });
+        let from_root = |path: &TreePath| {
+            TreePath::parse(path.as_path().strip_prefix(self.setup.workspace.root_from_top()).ok()?)
+        };
+        let (root, unread_below) = (scratch.root().to_owned(), unread.iter().filter_map(from_root));
+        tried.copy = Ok(CopyUsed { root, caveats, unread: unread_below.collect() });
         Ok(WatchedTry { tried, openings, unread })
     }
 

@@ -33,6 +33,7 @@ pub(crate) struct StoredResults<'a> {
     earlier: HashMap<NodeId, Vec<Test>>,
     /// The nodes that may run only some of their tests, as `pytest --last-failed` does.
     partial: HashSet<NodeId>,
+    is_trusted: bool,
 }
 
 impl<'a> StoredResults<'a> {
@@ -45,6 +46,7 @@ impl<'a> StoredResults<'a> {
             before: None,
             earlier: HashMap::new(),
             partial: HashSet::new(),
+            is_trusted: false,
         };
         let nodes: Vec<_> =
             lab.plan.nodes.values().filter(|node| lab.plan.reviews_tests_of(node)).collect();
@@ -77,8 +79,9 @@ impl<'a> StoredResults<'a> {
             }
             _ => None,
         };
-        if let Some(before) =
-            stored.before.filter(|_| lab.trusts_store && !store.is_tracked(workspace, &scan.tree))
+        stored.is_trusted = lab.trusts_store && !store.is_tracked(workspace, &scan.tree);
+        if stored.is_trusted
+            && let Some(before) = stored.before
         {
             let load = |node: &Node| Some((node.id.clone(), stored.load(key(node, before))?));
             stored.earlier = nodes.into_iter().filter_map(load).collect();
@@ -89,6 +92,11 @@ impl<'a> StoredResults<'a> {
     /// The node's tests, as a run on the earlier files reported them.
     pub(crate) fn earlier(&self, node: &Node) -> Option<&[Test]> {
         self.earlier.get(&node.id).map(Vec::as_slice)
+    }
+
+    /// The node's tests, as an earlier run on the present files reported them.
+    pub(crate) fn on_head(&self, node: &Node) -> Option<Vec<Test>> {
+        if self.is_trusted { self.load(key(node, self.head?)) } else { None }
     }
 
     /// Stores the whole list of the node's tests on one side, unless its runner chose only some.

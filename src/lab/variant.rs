@@ -74,6 +74,8 @@ pub(crate) struct CopyUsed {
     pub(crate) root: PathBuf,
     /// The gravest first.
     pub(crate) caveats: Vec<Caveat>,
+    /// The files that differ from the head's and were not seen to be read, from the root.
+    pub(crate) unread: Vec<TreePath>,
 }
 
 pub(crate) enum Unusable {

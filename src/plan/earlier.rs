@@ -2,9 +2,7 @@
 
 use serde_json::Value;
 
-use super::{
-    FILE_NAMES, NodeId, Plan, PlanFile, Protect, ReviewPolicy, Trust, Waiver, parse_document,
-};
+use super::{FILE_NAMES, NodeId, Plan, PlanFile, Protect, Trust, Waiver, parse_document};
 use crate::error::{Error, Result};
 use crate::workspace::{Commit, TreePath, Workspace};
 
@@ -14,7 +12,6 @@ pub(crate) struct EarlierPlan {
     /// Null if the file does not parse.
     pub(crate) written: Value,
     pub(crate) protect: Protect,
-    pub(crate) review: Option<ReviewPolicy>,
     pub(crate) trust: Trust,
     pub(crate) waivers: Vec<Waiver>,
 }
@@ -40,7 +37,7 @@ impl EarlierPlan {
                 continue;
             };
             let (file, faults) = document.decode::<PlanFile>();
-            let Plan { written, protect, review, trust, waivers, .. } = Plan::resolve(
+            let Plan { written, protect, trust, waivers, .. } = Plan::resolve(
                 &plan.path,
                 plan.digest,
                 file.unwrap_or_default(),
@@ -49,7 +46,7 @@ impl EarlierPlan {
             // Half a `[trust]` could have lost its revocations, so a faulty plan trusts and waives nothing.
             let (trust, waivers) =
                 if faults.is_empty() { (trust, waivers) } else { Default::default() };
-            return Ok(Some(Self { written, protect, review, trust, waivers }));
+            return Ok(Some(Self { written, protect, trust, waivers }));
         }
         Ok(unreadable)
     }

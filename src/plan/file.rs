@@ -219,3 +219,12 @@ pub(crate) struct Gate {
 fn one_round() -> NonZero<u8> {
     NonZero::<u8>::MIN
 }
+
+impl ReviewPolicy {
+    /// A test that could not be checked may have been rewritten.
+    pub(crate) fn needs_approval(&self, code: FindingCode) -> bool {
+        self.approve.contains(&code)
+            || code == FindingCode::TestUnchecked
+                && self.approve.contains(&FindingCode::TestRewritten)
+    }
+}

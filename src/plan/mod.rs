@@ -151,7 +151,7 @@ impl Plan {
 
     /// A plan at `path` with no nodes and no settings, for work that has none.
     pub(crate) fn empty(path: &Path) -> Self {
-        Self::resolve(path, Digest::of(""), PlanFile::default(), serde_json::Value::Null)
+        Self::resolve(path, Digest::of(""), PlanFile::default(), serde_json::json!({}))
     }
 
     /// Whether a change's tests are reviewed.

@@ -10,7 +10,7 @@ use super::values::{OneOrMany, Switch};
 use super::{Env, Gate, Id, NodeId, Period, RelativePath, Shell, Tests, UnitFiles};
 use crate::digest::Digest;
 use crate::process::Environment;
-use crate::workspace::Globs;
+use crate::workspace::{Globs, TreePath};
 
 const DEFAULT_TIMEOUT: Period = Period(Duration::from_secs(5 * 60));
 const DEFAULT_OUTPUT_LIMIT: u64 = 64 << 20;
@@ -130,7 +130,7 @@ impl Node {
         let words: Vec<_> = argv.iter().map(|word| word.to_string_lossy()).collect();
         let file = NodeFile {
             positive: shlex::try_join(words.iter().map(AsRef::as_ref)).ok(),
-            tests: Some(Switch::Options(Tests { compare: true, ..Tests::default() })),
+            tests: Some(Switch::Plain(true)),
             env: Env { inherit: Some(true), ..Env::default() },
             timeout: Some(timeout),
             cwd,
@@ -201,7 +201,21 @@ impl Node {
 
     /// Whether its tests are listed beside the base's.
     pub(crate) fn compares_tests(&self) -> bool {
-        self.tests.as_ref().is_some_and(|tests| tests.compare) || self.reports_each_change()
+        self.protects_its_tests() || self.reports_each_change()
+    }
+
+    /// Whether a test of it that is gone or newly skipped is a protected change.
+    pub(crate) fn protects_its_tests(&self) -> bool {
+        self.tests.as_ref().is_some_and(|tests| tests.compare)
+    }
+
+    /// Whether `path` is among its `paths` or, without any, below its `cwd`.
+    pub(crate) fn has_in_its_part(&self, path: &TreePath) -> bool {
+        if self.paths.is_empty() {
+            path.as_path().starts_with(self.cwd.as_str())
+        } else {
+            self.paths.matches(path)
+        }
     }
 
     pub(crate) fn reports_each_change(&self) -> bool {
@@ -210,7 +224,7 @@ impl Node {
 
     /// Whether proving it involves the base.
     pub(crate) fn needs_base(&self) -> bool {
-        self.tests.as_ref().is_some_and(|tests| tests.compare)
+        self.protects_its_tests()
             || self.red.as_ref().is_some_and(|red| !matches!(red.without, Without::Break { .. }))
     }
 }

@@ -30,7 +30,7 @@ use link::{Heard, Link};
 pub(crate) use mask::{Masker, Secrets};
 pub(crate) use overlay::Overlay;
 use protocol::SupervisorReply;
-pub(crate) use search::installed_program;
+pub(crate) use search::{find_program, installed_program};
 
 /// How long a supervisor may take to sweep before it counts as lost.
 const SWEEP_PATIENCE: Duration = Duration::from_secs(20);

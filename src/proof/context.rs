@@ -12,7 +12,7 @@ use crate::workspace::{Scan, Workspace};
 
 /// What the head is measured against.
 #[derive(Clone, Copy)]
-pub(super) enum Against<'a> {
+pub(crate) enum Against<'a> {
     Base(&'a BaseHistory),
     /// The start of an agent's session. Nothing runs on the base then.
     Baseline(KnownBaseline<'a>),
@@ -22,13 +22,13 @@ pub(super) enum Against<'a> {
 
 /// The changed files' content, and what parsing it shows.
 #[derive(Clone, Copy)]
-pub(super) struct ChangeSyntax<'a> {
-    pub(super) sources: &'a ChangeSources<'a>,
-    pub(super) review: &'a SourceReview<'a>,
+pub(crate) struct ChangeSyntax<'a> {
+    pub(crate) sources: &'a ChangeSources<'a>,
+    pub(crate) review: &'a SourceReview<'a>,
 }
 
 /// Parses `change`, and lends `work` the result. Nothing is parsed for a plan that never asks.
-pub(super) fn with_syntax<T>(
+pub(crate) fn with_syntax<T>(
     change: Option<&Change<'_>>,
     plan: &Plan,
     options: &ProofOptions,
@@ -36,7 +36,7 @@ pub(super) fn with_syntax<T>(
 ) -> Result<T> {
     let is_asked_for =
         options.probe.is_some() || plan.reviews() || plan.nodes.values().any(Node::needs_base);
-    let Some(change) = change.filter(|change| is_asked_for && !change.files.is_empty()) else {
+    let Some(change) = change.filter(|change| is_asked_for && !change.is_empty()) else {
         return work(None);
     };
     let sources = ChangeSources::read(change, plan)?;
@@ -45,29 +45,29 @@ pub(super) fn with_syntax<T>(
 
 /// What a run is asked to prove, and on which files.
 #[derive(Clone, Copy)]
-pub(super) struct Assignment<'a> {
-    pub(super) workspace: &'a Workspace,
-    pub(super) store: &'a Store,
-    pub(super) plan: &'a Plan,
-    pub(super) options: &'a ProofOptions,
+pub(crate) struct ProofRequest<'a> {
+    pub(crate) workspace: &'a Workspace,
+    pub(crate) store: &'a Store,
+    pub(crate) plan: &'a Plan,
+    pub(crate) options: &'a ProofOptions,
     /// The files as they were before any proof ran.
-    pub(super) scan: &'a Scan,
-    pub(super) against: Against<'a>,
+    pub(crate) scan: &'a Scan,
+    pub(crate) against: Against<'a>,
     /// An objection if there is no base, or if nothing in this run asks for the change.
-    pub(super) change: Result<&'a Change<'a>, &'a Objection>,
+    pub(crate) change: Result<&'a Change<'a>, &'a Objection>,
     /// The change's syntax, if there is a change to read.
-    pub(super) syntax: Option<ChangeSyntax<'a>>,
+    pub(crate) syntax: Option<ChangeSyntax<'a>>,
 }
 
-pub(super) struct RunContext<'a> {
-    pub(super) asked: Assignment<'a>,
-    pub(super) observer: Observer<'a>,
-    pub(super) lab: Lab<'a>,
+pub(crate) struct RunContext<'a> {
+    pub(crate) request: ProofRequest<'a>,
+    pub(crate) observer: Observer<'a>,
+    pub(crate) lab: Lab<'a>,
 }
 
 impl<'a> RunContext<'a> {
-    pub(super) fn open(asked: Assignment<'a>, observer: Observer<'a>) -> Result<Self> {
-        let Assignment { workspace, store, plan, options, scan, change, .. } = asked;
+    pub(crate) fn open(request: ProofRequest<'a>, observer: Observer<'a>) -> Result<Self> {
+        let ProofRequest { workspace, store, plan, options, scan, change, .. } = request;
         let lab = Lab::open(LabSetup {
             workspace,
             store,
@@ -78,13 +78,13 @@ impl<'a> RunContext<'a> {
             deadline: options.deadline,
             hidden: &options.hidden,
         })?;
-        Ok(Self { asked, observer, lab })
+        Ok(Self { request, observer, lab })
     }
 }
 
-impl<'a> Assignment<'a> {
+impl<'a> ProofRequest<'a> {
     /// For a gate that is handed its change, and looks for no base itself.
-    pub(super) fn of_change(
+    pub(crate) fn of_change(
         change: &'a Change<'a>,
         against: Against<'a>,
         store: &'a Store,
@@ -96,23 +96,23 @@ impl<'a> Assignment<'a> {
         Self { workspace, store, plan, options, scan, against, change: Ok(change), syntax }
     }
 
-    pub(super) fn change(&self) -> Result<&'a Change<'a>, Objection> {
+    pub(crate) fn change(&self) -> Result<&'a Change<'a>, Objection> {
         self.change.map_err(Objection::clone)
     }
 
-    pub(super) fn history(&self) -> Option<&'a BaseHistory> {
+    pub(crate) fn history(&self) -> Option<&'a BaseHistory> {
         match self.against {
             Against::Base(history) => Some(history),
             Against::Baseline(_) | Against::Claim => None,
         }
     }
 
-    pub(super) fn base_plan(&self) -> Option<&'a EarlierPlan> {
+    pub(crate) fn base_plan(&self) -> Option<&'a EarlierPlan> {
         self.history()?.base_plan.as_ref()
     }
 
     /// Whether the base has this very node.
-    pub(super) fn has_landed(&self, node: &Node) -> bool {
+    pub(crate) fn has_landed(&self, node: &Node) -> bool {
         self.base_plan().is_some_and(|base| base.has_same_node(&node.id, self.plan))
     }
 }

@@ -6,15 +6,15 @@ use crate::error::{Code, Problem, Result};
 use crate::plan::{EarlierPlan, Node, Plan, Waiver};
 use crate::workspace::{Base, Scan, Workspace};
 
-pub(super) struct BaseHistory {
-    pub(super) base: Result<Base, Problem>,
-    pub(super) base_plan: Option<EarlierPlan>,
+pub(crate) struct BaseHistory {
+    pub(crate) base: Result<Base, Problem>,
+    pub(crate) base_plan: Option<EarlierPlan>,
     /// From the target's tip.
-    pub(super) waivers: Vec<Waiver>,
+    pub(crate) waivers: Vec<Waiver>,
 }
 
 impl BaseHistory {
-    pub(super) fn read(workspace: &Workspace, plan: &Plan, options: &ProofOptions) -> Result<Self> {
+    pub(crate) fn read(workspace: &Workspace, plan: &Plan, options: &ProofOptions) -> Result<Self> {
         if !options.uses_base {
             let base = Err(Problem::new(Code::BaseMissing, "this command does not use the base"));
             return Ok(Self { base, base_plan: None, waivers: Vec::new() });
@@ -36,7 +36,7 @@ impl BaseHistory {
     }
 
     /// How the head differs from the base, if anything in this run will ask.
-    pub(super) fn change<'a>(
+    pub(crate) fn change<'a>(
         &self,
         workspace: &'a Workspace,
         scan: &'a Scan,
@@ -66,7 +66,7 @@ impl BaseHistory {
         options: &ProofOptions,
     ) -> Result<Option<String>> {
         if options.target.is_none()
-            && options.protected == Some(ProtectedMode::Fail)
+            && options.protected_mode() == ProtectedMode::Fail
             && plan.base.is_some()
             && let Ok(usual) = workspace.base(None)?
             && let Some(rules) = EarlierPlan::read(workspace, &usual.commit, plan)?

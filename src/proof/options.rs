@@ -10,6 +10,7 @@ use crate::digest::Digest;
 use crate::plan::{Node, NodeId};
 use crate::probe::{ProbeBudget, ProbeProgress};
 use crate::results::Counts;
+use crate::workspace::is_reviewed_event;
 
 #[derive(Debug, Clone)]
 pub(crate) struct ProofOptions {
@@ -47,6 +48,15 @@ pub(crate) struct ProofOptions {
 }
 
 impl ProofOptions {
+    /// On a push or in a merge queue the change has been reviewed, and nobody could approve it now.
+    pub(super) fn protected_mode(&self) -> ProtectedMode {
+        match self.protected {
+            Some(mode) => mode,
+            None if is_reviewed_event() => ProtectedMode::Report,
+            None => ProtectedMode::Fail,
+        }
+    }
+
     pub(super) fn chooses(&self, node: &NodeId) -> bool {
         self.only.as_ref().is_none_or(|only| only.contains(node))
     }

@@ -159,9 +159,6 @@ pub(crate) struct TestChanges {
     /// The tests of `removed`, by why they are gone.
     #[serde(skip)]
     pub(crate) removed_by_cause: Vec<(String, Vec<String>)>,
-    /// What `removed` was before syntax told moves apart. Earlier approvals are of this list.
-    #[serde(skip)]
-    pub(crate) gone_by_id: Vec<String>,
 }
 
 impl TestChanges {
@@ -241,8 +238,7 @@ pub(crate) struct NodeReport {
     pub(crate) duration_ms: u64,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) commands: Vec<CommandRecord>,
-    /// The runs of [`ProofStep::OldTests`]. They stand apart because the first release, which may check
-    /// this receipt, knows no such step.
+    /// The runs of [`ProofStep::OldTests`]. Receipts of version 1 keep them apart.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) review_commands: Vec<CommandRecord>,
 }

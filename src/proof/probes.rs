@@ -3,13 +3,14 @@
 use std::num::NonZero;
 use std::time::Duration;
 
-use super::context::RunContext;
-use super::proving::NodeOutcome;
-use super::{Event, ProofStep, Verdict, focus};
 use crate::error::wording::some_of;
 use crate::error::{Code, Problem, Result};
 use crate::plan::Node;
 use crate::probe::{self, ProbeBudget, ProbeLimits, Probed, RootRun};
+use crate::proof::context::RunContext;
+use crate::proof::node::focus;
+use crate::proof::node::prover::NodeOutcome;
+use crate::proof::{Event, ProofStep, Verdict};
 use crate::review::SourceReview;
 
 /// Adds the counts and the findings to `outcomes`, and gives a warning for each thing in the way.
@@ -18,18 +19,18 @@ pub(super) fn probe_change(
     budget: ProbeBudget,
     outcomes: &mut [NodeOutcome],
 ) -> Result<Vec<Problem>> {
-    let asked = &context.asked;
+    let request = &context.request;
     let nothing_probed =
         |cause: &str| Problem::new(Code::NotProbed, format!("nothing was probed: {cause}"));
-    if let Err(objection) = asked.change {
+    if let Err(objection) = request.change {
         return Ok(vec![nothing_probed(&objection.message).hint(&objection.hint)]);
     }
-    let node_of = |outcome: &NodeOutcome| &asked.plan.nodes[&outcome.report.id];
+    let node_of = |outcome: &NodeOutcome| &request.plan.nodes[&outcome.report.id];
     let has_a_suite = |outcome: &NodeOutcome| {
         node_of(outcome).tests.is_some()
             && !matches!(outcome.report.verdict, Verdict::Exempt | Verdict::Unaffected)
     };
-    let files = asked.syntax.map(|syntax| syntax.review.alterable_files()).unwrap_or_default();
+    let files = request.syntax.map(|syntax| syntax.review.alterable_files()).unwrap_or_default();
     let suites = outcomes.iter().filter(|outcome| has_a_suite(outcome));
     let root_runs: Vec<_> =
         suites.map(|outcome| root_run(context, node_of(outcome), outcome)).collect();
@@ -41,18 +42,21 @@ pub(super) fn probe_change(
         return Ok(vec![nothing_probed("no node that ran has `tests`").hint(hint)]);
     } else {
         let cores = || std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN);
-        let copies = asked.options.jobs.unwrap_or_else(cores);
-        let limits = ProbeLimits { budget, deadline: asked.options.deadline, copies };
+        let copies = request.options.jobs.unwrap_or_else(cores);
+        let limits = ProbeLimits { budget, deadline: request.options.deadline, copies };
         let observer = |progress| (context.observer)(Event::Probing(progress));
         probe::probe(&context.lab, &files, root_runs, &limits, &observer)?
     };
     for outcome in outcomes.iter_mut().filter(|outcome| has_a_suite(outcome)) {
         let id = &outcome.report.id;
         let own = probed.findings.iter().filter(|found| found.node.as_deref() == Some(id.as_str()));
-        outcome.findings.extend(own.cloned());
+        outcome.unnoticed.extend(own.cloned());
         outcome.report.probes = Some(probed.counts.get(id).copied().unwrap_or_default());
     }
-    Ok(warnings(&probed).into_iter().chain(asked.syntax.and_then(|it| unread(it.review))).collect())
+    Ok(warnings(&probed)
+        .into_iter()
+        .chain(request.syntax.and_then(|it| unread(it.review)))
+        .collect())
 }
 
 /// Without this warning, such a change would read as one with no line to probe.
@@ -67,7 +71,7 @@ fn unread(review: &SourceReview<'_>) -> Option<Problem> {
 
 fn root_run<'a>(context: &RunContext<'_>, node: &'a Node, outcome: &'a NodeOutcome) -> RootRun<'a> {
     let report = &outcome.report;
-    let own_tests = context.asked.syntax.map(|syntax| syntax.review.own_test_files());
+    let own_tests = context.request.syntax.map(|syntax| syntax.review.own_test_files());
     RootRun {
         node,
         counts: report.tests.filter(|_| outcome.frees_dependents()),

@@ -26,8 +26,6 @@ pub(crate) struct Comparison {
     /// Skipped on the base, and gone.
     pub(crate) removed_while_skipped: Vec<TestId>,
     pub(crate) moved: Vec<Move>,
-    /// Gone by its id, and the same in the source as one of the head. Only syntax can fill this in.
-    pub(crate) renamed: Vec<Move>,
     /// Absent from the base, whatever its status now.
     pub(crate) added: Vec<TestId>,
 }

@@ -21,7 +21,7 @@ mod tasks;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use compare::{Comparison, Move, compare};
+pub(crate) use compare::{Comparison, compare};
 pub(crate) use excerpt::failure_excerpt;
 pub(crate) use id::TestId;
 pub(crate) use reader::Reader;

@@ -88,7 +88,6 @@ impl TestRunner {
     }
 
     /// The extensions of the source files that it runs. Empty where any runner may be behind a format.
-    #[allow(dead_code)]
     pub(crate) fn source_extensions(self) -> &'static [&'static str] {
         self.profile().known.map_or(&[], |known| known.extensions)
     }

@@ -1,10 +1,11 @@
 //! The results of one command, whatever runners it started.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::suite::Suite;
+use super::suite::{NameContext, Suite};
 use super::{TestId, TestRunner};
 
 /// The one-word reading of a run. The first variant that applies wins, in the order `Fail`,
@@ -187,6 +188,14 @@ impl Results {
             uncounted: all.uncounted,
             ..results
         }
+    }
+
+    /// The results of a run that reported just these `tests`.
+    pub(crate) fn of_list(tests: Vec<Test>) -> Self {
+        let mut suite = Suite::new(TestRunner::Junit, &NameContext::new(Path::new(""), usize::MAX));
+        tests.into_iter().for_each(|test| suite.add(test.id, test.status));
+        suite.settle();
+        Self::of(vec![suite], None, None, true)
     }
 
     /// Whether `tests` holds every test that passed or failed. Several runners never name the

@@ -20,7 +20,7 @@ const MAX_NAMESAKE_FILES: usize = 4;
 const ROOM_FOR_UNCHANGED: usize = 48 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum ChangeSide {
+pub(crate) enum ChangeSide {
     Base,
     Head,
 }

@@ -22,7 +22,6 @@ pub(super) struct CheckDiff<'a> {
     /// The names that the old subjects call, and those that they begin with.
     pub(super) called: HashSet<&'a str>,
     pub(super) leading: HashSet<&'a str>,
-    pub(super) has_snapshot: bool,
 }
 
 impl SourceReview<'_> {
@@ -35,7 +34,6 @@ impl SourceReview<'_> {
             .map(|check| &check.subject);
         let called = subjects.clone().flatten().filter_map(Term::callee).collect();
         let leading = subjects.filter_map(|subject| subject.first()?.name()).collect();
-        let has_snapshot = lost.iter().any(|check| check.relation == Relation::Snapshot);
         // What a helper without checks loops over is no table of cases.
         let has_cases = old.purpose() == Purpose::Test || !lost.is_empty();
 
@@ -69,7 +67,7 @@ impl SourceReview<'_> {
                     && renames.same_value(&old.expected, &new.expected)
             },
         );
-        CheckDiff { old, new, lost, gained, lost_rows, gained_rows, called, leading, has_snapshot }
+        CheckDiff { old, new, lost, gained, lost_rows, gained_rows, called, leading }
     }
 }
 

@@ -30,24 +30,34 @@ mod sources;
 mod tests;
 mod weakening;
 
-use catalog::{Catalog, ChangeSide};
+use std::collections::HashSet;
+use std::sync::OnceLock;
+
+use catalog::Catalog;
+pub(crate) use catalog::ChangeSide;
 use files::ChangedFile;
 use pairing::Pairing;
 use renames::Renames;
 
 pub(crate) use alterable::AlterableFile;
-pub(crate) use code::{Pruned, graft_tests, missing_names};
+pub(crate) use code::{Pruned, graft_doctests, graft_tests, missing_names};
 pub(crate) use files::NotReviewed;
 pub(crate) use finding::Finding;
 pub(crate) use finding_code::FindingCode;
 pub(crate) use label::conventional_role;
-pub(crate) use runs::{OldFailure, RemovalCause};
+pub(crate) use runs::{FileDigests, OldTest, PassingTests, RemovalCause, SourceKey};
 pub(crate) use sources::{FileBytes, Link, Sources};
 
 pub(crate) struct SourceReview<'s> {
     catalog: Catalog<'s>,
     renames: Renames,
     pairing: Pairing,
+    /// The names of the changed files that hold tests, and nothing that other files read.
+    plain_test_files: OnceLock<HashSet<String>>,
+    /// Indexes of the changed files of test data and of helpers.
+    changed_support: OnceLock<Vec<usize>>,
+    /// The languages in which shared setup code did more than follow the product.
+    unfollowed_setup: OnceLock<HashSet<code::Language>>,
 }
 
 impl<'s> SourceReview<'s> {
@@ -61,7 +71,8 @@ impl<'s> SourceReview<'s> {
         let catalog = Catalog::new(sources, room);
         let renames = Renames::of(&catalog.changed);
         let pairing = Pairing::of(&catalog, &renames);
-        Self { catalog, renames, pairing }
+        let (plain_test_files, changed_support, unfollowed_setup) = Default::default();
+        Self { catalog, renames, pairing, plain_test_files, changed_support, unfollowed_setup }
     }
 
     /// All that syntax shows without a run, but for [`Self::vanished`].

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::ChangeSide;
+use super::check_diff::cancel;
 use super::files::ChangedFile;
 use crate::review::code::{CodeFile, Declared, Literal, Purpose, Term};
 use crate::workspace::parallel;
@@ -20,6 +21,10 @@ pub(super) struct Renames {
     new_phrases: HashSet<String>,
     /// The strings that product code newly has.
     new_texts: HashSet<String>,
+    /// The parameters that some function of product code no longer has.
+    removed_parameters: HashSet<String>,
+    /// On the base and on the head, how many arguments the edited functions of each name need.
+    required_arguments: HashMap<String, [Vec<usize>; 2]>,
 }
 
 impl Renames {
@@ -31,6 +36,12 @@ impl Renames {
             all.fresh.extend(one.fresh);
             all.new_phrases.extend(one.new_phrases);
             all.new_texts.extend(one.new_texts);
+            all.removed_parameters.extend(one.removed_parameters);
+            for (name, [before, after]) in one.required_arguments {
+                let counts = all.required_arguments.entry(name).or_default();
+                counts[0].extend(before);
+                counts[1].extend(after);
+            }
         }
         all
     }
@@ -42,7 +53,10 @@ impl Renames {
         let [old_texts, texts] = sides.map(|side| product_texts(file, side));
         let known: HashSet<_> = old_texts.difference(&texts).flat_map(|it| phrases(it)).collect();
         let added = || texts.difference(&old_texts);
+        let (removed_parameters, required_arguments) = signature_edits(file);
         Self {
+            removed_parameters,
+            required_arguments,
             removed: old_names.difference(&names).map(|&name| name.to_owned()).collect(),
             removed_helpers: old_helpers
                 .difference(&helpers)
@@ -64,6 +78,23 @@ impl Renames {
 
     pub(super) fn is_gone(&self, name: &str) -> bool {
         self.removed.contains(name) || self.removed_helpers.contains(name)
+    }
+
+    /// Whether product code had the name, and no changed file has it now.
+    pub(super) fn is_gone_for_good(&self, name: &str) -> bool {
+        self.removed.contains(name) && !self.fresh.contains(name)
+            || self.removed_parameters.contains(name)
+    }
+
+    pub(super) fn is_gone_helper(&self, name: &str) -> bool {
+        self.removed_helpers.contains(name)
+    }
+
+    /// As `fee(n)` does once it is `fee(n, rate)`, and not once it is `fee(n, rate=10)`.
+    pub(super) fn needs_more_arguments(&self, name: &str) -> bool {
+        self.required_arguments.get(name).is_some_and(|[before, after]| {
+            !before.is_empty() && after.iter().max() > before.iter().min()
+        })
     }
 
     /// Whether both are sentences, and `new` follows the product's new wording.
@@ -107,6 +138,32 @@ fn same_but_names(old: &[Term], new: &[Term], is_rename: impl Fn(&str, &str) -> 
             (Some(old), Some(new)) => old == new || is_rename(old, new),
             _ => old == new,
         })
+}
+
+/// The parameters that the file's functions lost, and how many arguments the edited ones need.
+fn signature_edits(file: &ChangedFile) -> (HashSet<String>, HashMap<String, [Vec<usize>; 2]>) {
+    let [mut before, mut after] = [ChangeSide::Base, ChangeSide::Head]
+        .map(|side| file.code(side).map(CodeFile::signatures).unwrap_or_default());
+    cancel(
+        &mut before,
+        &mut after,
+        |it| (it.name, it.parameters.clone(), it.required),
+        |_, _| true,
+    );
+    let mut required = HashMap::<_, [Vec<_>; 2]>::new();
+    for (side, signatures) in [&before, &after].into_iter().enumerate() {
+        for signature in signatures {
+            required.entry(signature.name.to_owned()).or_default()[side].push(signature.required);
+        }
+    }
+    let mut removed = HashSet::new();
+    if !file.label.is_test {
+        for (old, new) in cancel(&mut before, &mut after, |it| it.name, |_, _| true) {
+            let lost = old.parameters.iter().filter(|name| !new.parameters.contains(name));
+            removed.extend(lost.map(|&name| name.to_owned()));
+        }
+    }
+    (removed, required)
 }
 
 fn product_texts(file: &ChangedFile, side: ChangeSide) -> HashSet<&str> {

@@ -121,7 +121,13 @@ impl Verifier<'_> {
         let ClaimCheck {
             mut findings, sealed, entry_points, unchecked, runs, outputs, reruns, ..
         } = check;
-        let review = self.review(change.as_ref(), &scan, reruns, &mut findings)?;
+        let admitted = claim
+            .changed_tests()
+            .iter()
+            .map(|it| it.test.trim())
+            .filter(|name| !name.is_empty())
+            .collect();
+        let review = self.review(admitted, &scan, reruns, &mut findings)?;
         findings.problems.dedup();
         if !findings.problems.is_empty() {
             return Ok(ClaimVerdict::Refused { findings, outputs, review: Box::new(review) });

@@ -56,6 +56,7 @@ impl ClaimCheck<'_> {
         let (output, _) = log.finish()?;
         if self.judge_rerun(citation, &execution, &output) {
             self.reruns.push(PassedRerun {
+                node: None,
                 command: command.clone(),
                 cwd: folder.to_owned(),
                 results,

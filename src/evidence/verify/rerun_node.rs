@@ -1,6 +1,6 @@
 //! A cited node's positive, run again as the plan runs it.
 
-use super::{ClaimCheck, Verifier};
+use super::{ClaimCheck, PassedRerun, Verifier};
 use crate::error::{Code, Problem, Result};
 use crate::evidence::CommandLine;
 use crate::evidence::claim::Citation;
@@ -60,7 +60,14 @@ impl<'a> ClaimCheck<'a> {
             duration: trial.duration,
             tests: RecordedTests::of(results, Vec::new(), &lab.secrets),
         });
-        self.judge_rerun(citation, &execution, &trial.output);
+        if self.judge_rerun(citation, &execution, &trial.output) {
+            self.reruns.push(PassedRerun {
+                node: Some(node.id.clone()),
+                command: command.clone(),
+                cwd: node.cwd.as_str().to_owned(),
+                results: results.clone(),
+            });
+        }
         Ok(after)
     }
 

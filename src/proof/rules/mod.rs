@@ -1,11 +1,11 @@
 //! The verdict rules: pure functions from what the commands did to an objection, or none.
 
-pub(super) mod old_failure;
-pub(super) mod positive_negative;
-pub(super) mod red;
-pub(super) mod suite;
+pub(crate) mod old_failure;
+pub(crate) mod positive_negative;
+pub(crate) mod red;
+pub(crate) mod suite;
 #[cfg(test)]
-pub(super) mod tests;
+pub(crate) mod tests;
 
 use super::{Objection, ProofStep};
 use crate::error::{Code, wording};
@@ -16,15 +16,15 @@ use crate::syntax::shell;
 
 /// What one command did, as far as the rules care.
 #[derive(Debug, Clone)]
-pub(super) struct Observed {
-    pub(super) ending: Ending,
-    pub(super) blank: bool,
+pub(crate) struct Observed {
+    pub(crate) ending: Ending,
+    pub(crate) blank: bool,
     /// Present where the node has `tests` or `red`.
-    pub(super) results: Option<Results>,
+    pub(crate) results: Option<Results>,
 }
 
 /// The verdict on a node's positive, its negative and its tests. `red` is judged apart.
-pub(super) fn judge(
+pub(crate) fn judge(
     node: &Node,
     positive: &Observed,
     negative: Option<&Ending>,
@@ -38,7 +38,7 @@ pub(super) fn judge(
 }
 
 /// An objection if the command did not run to its own end, so that its status says nothing.
-pub(super) fn ran_to_its_end(
+pub(crate) fn ran_to_its_end(
     node: &Node,
     step: ProofStep,
     ending: &Ending,
@@ -65,12 +65,12 @@ fn launch_failure(ending: &Ending) -> Option<&'static str> {
     }
 }
 
-pub(super) fn is_flaky(rule: Option<&Tests>, test: &TestId) -> bool {
+pub(crate) fn is_flaky(rule: Option<&Tests>, test: &TestId) -> bool {
     rule.is_some_and(|rule| rule.flaky.iter().any(|pattern| test.matches(pattern)))
 }
 
 /// Under `--bail` mocha stops at its first failure, and its output does not show that it did.
-pub(super) fn may_have_bailed(node: &Node, results: &Results) -> bool {
+pub(crate) fn may_have_bailed(node: &Node, results: &Results) -> bool {
     results.counts.failed == 1
         && shell::mocha_may_bail(&node.positive, results.runners.contains(&TestRunner::Mocha))
 }

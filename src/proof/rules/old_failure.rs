@@ -26,7 +26,7 @@ static PASSING: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// How two failures compare when no test or line can be named.
-pub(in crate::proof) const OTHERWISE: &str = "it failed before your change too, but in another way";
+pub(crate) const OTHERWISE: &str = "it failed before your change too, but in another way";
 
 /// How a node stands on some files. Sessions store it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -67,7 +67,7 @@ impl BaselineResult {
     /// Whether a session may keep this for later stops, when the node has the failure `now`.
     ///
     /// A baseline that failed more than the present files do is not kept: copying may have caused that.
-    pub(in crate::proof) fn is_settled_beside(&self, now: &Failure) -> bool {
+    pub(crate) fn is_settled_beside(&self, now: &Failure) -> bool {
         match self {
             Self::Passes { .. } => true,
             Self::Fails(earlier) => earlier.beyond(now).is_none(),
@@ -86,7 +86,7 @@ impl BaselineResult {
     }
 
     /// Whether today's failures can be compared with it.
-    pub(in crate::proof) fn is_comparable(&self) -> bool {
+    pub(crate) fn is_comparable(&self) -> bool {
         !matches!(self, Self::Fails(Failure { is_whole: false, .. }))
     }
 
@@ -101,7 +101,7 @@ impl BaselineResult {
 
 impl Failure {
     /// `output` gives all that the command printed which the `objection` blames, with no path of a root.
-    pub(in crate::proof) fn of(
+    pub(crate) fn of(
         node: &Node,
         objection: &Objection,
         positive: &Observed,
@@ -158,7 +158,7 @@ impl Failure {
     }
 
     /// An objection if a node that had this failure passes `now` only because tests no longer run.
-    pub(in crate::proof) fn evaded_by(&self, now: &Results) -> Option<Objection> {
+    pub(crate) fn evaded_by(&self, now: &Results) -> Option<Objection> {
         let Signs::Tests { failed, passed } = &self.signs else { return None };
         let skipped = now.tests.iter().filter(|test| test.status == Status::Skipped);
         let skipped =
@@ -182,7 +182,7 @@ impl Failure {
     }
 
     /// What this failure has that `earlier` has not. `None` if it is the same, or a part of it.
-    pub(in crate::proof) fn beyond(&self, earlier: &Self) -> Option<String> {
+    pub(crate) fn beyond(&self, earlier: &Self) -> Option<String> {
         if self.reason != earlier.reason || self.negative_found && !earlier.negative_found {
             return Some(OTHERWISE.to_owned());
         }
@@ -220,7 +220,7 @@ impl Failure {
 }
 
 /// What `run` holds against the node even under `allow_old_failures`, so that no baseline excuses it.
-pub(in crate::proof) fn inexcusable(node: &Node, positive: &Observed) -> Option<Objection> {
+pub(crate) fn inexcusable(node: &Node, positive: &Observed) -> Option<Objection> {
     let (rule, results) = (node.tests.as_ref()?, positive.results.as_ref()?);
     if !results.tests.iter().any(|test| test.status.is_failure()) || results.build_failed {
         return None;

@@ -8,7 +8,7 @@ use crate::process::Ending;
 use crate::syntax::shell;
 
 /// An objection if the command gives no status to judge by.
-pub(in crate::proof) fn gave_a_status(
+pub(crate) fn gave_a_status(
     node: &Node,
     step: ProofStep,
     ending: &Ending,
@@ -25,7 +25,7 @@ pub(in crate::proof) fn gave_a_status(
 }
 
 /// Judges a positive that gave a status. `suite` is what the node's `tests` made of its results.
-pub(in crate::proof) fn judge(
+pub(crate) fn judge(
     node: &Node,
     positive: &Observed,
     suite: Option<Result<Excused, Objection>>,

@@ -10,28 +10,49 @@ use crate::results::{Outcome, Results, Status, TestId};
 
 /// What a search of the red run's whole output found.
 #[derive(Debug, Clone, Copy, Default)]
-pub(in crate::proof) struct Clues {
-    pub(in crate::proof) expected_text: bool,
-    pub(in crate::proof) load_error: bool,
+pub(crate) struct Clues {
+    pub(crate) expected_text: bool,
+    pub(crate) load_error: bool,
 }
 
 /// The tests that fail without the change. It is empty for a valid red that names none.
-pub(in crate::proof) type Witnesses = BTreeSet<TestId>;
+pub(crate) type Witnesses = BTreeSet<TestId>;
 
-pub(in crate::proof) fn judge(
+/// Why a run without the change shows no test that needs it.
+#[derive(Debug, Clone)]
+pub(crate) enum NoRed {
+    /// Nothing fails that counts.
+    Passes(Objection),
+    /// It fails, but as a run does in which something did not build or load.
+    WrongCause(Objection),
+    /// The copy cannot be believed.
+    UnusableCopy(Objection),
+    /// It did not end, or its results cannot be read.
+    NoAnswer(Objection),
+}
+
+impl From<NoRed> for Objection {
+    fn from(lack: NoRed) -> Self {
+        let (NoRed::Passes(objection)
+        | NoRed::WrongCause(objection)
+        | NoRed::UnusableCopy(objection)
+        | NoRed::NoAnswer(objection)) = lack;
+        objection
+    }
+}
+
+pub(crate) fn judge(
     node: &Node,
     head: &Results,
     red: &Observed,
     clues: Clues,
-) -> Result<Witnesses, Objection> {
-    ran_to_its_end(node, ProofStep::Red, &red.ending)?;
-    let never = |message: &str| Err(Objection::new(Code::NeverRed, ProofStep::Red, message));
+) -> Result<Witnesses, NoRed> {
+    ran_to_its_end(node, ProofStep::Red, &red.ending).map_err(NoRed::NoAnswer)?;
+    let never =
+        |message: &str| Err(NoRed::Passes(Objection::new(Code::NeverRed, ProofStep::Red, message)));
     let wrong = |cause: &str| {
-        Err(Objection::new(
-            Code::WrongRed,
-            ProofStep::Red,
-            format!("the run without the change {}, but {cause}", red.ending),
-        ))
+        let message = format!("the run without the change {}, but {cause}", red.ending);
+        Err(NoRed::WrongCause(Objection::new(Code::WrongRed, ProofStep::Red, message)))
     };
     let Some(results) = &red.results else { return wrong("its results were not read") };
     if red.ending.is_success() && !matches!(results.outcome, Outcome::Fail | Outcome::BuildError) {
@@ -75,10 +96,10 @@ pub(in crate::proof) fn judge(
     } else if did_not_load || clues.load_error {
         wrong("because something did not build or load")
     } else if !results.failures_named() && !nothing_to_excuse {
-        Err(Objection {
+        Err(NoRed::NoAnswer(Objection {
             step: Some(ProofStep::Red),
             ..super::suite::unreadable(results, "does not name the tests that failed")
-        })
+        }))
     } else if !results.failures_named() || node.tests.is_none() && results.runners.is_empty() {
         Ok(witnesses)
     } else {
@@ -87,12 +108,12 @@ pub(in crate::proof) fn judge(
 }
 
 /// The witnesses that pass in a copy of the head. Any other fails for being in a copy, not for lacking the change.
-pub(in crate::proof) fn confirm(
+pub(crate) fn confirm(
     node: &Node,
     mut witnesses: Witnesses,
     control: &Observed,
-) -> Result<Witnesses, Objection> {
-    ran_to_its_end(node, ProofStep::Control, &control.ending)?;
+) -> Result<Witnesses, NoRed> {
+    ran_to_its_end(node, ProofStep::Control, &control.ending).map_err(NoRed::NoAnswer)?;
     let results = control.results.as_ref();
     let confirmed = if witnesses.is_empty() {
         control.ending.is_success()
@@ -110,12 +131,12 @@ pub(in crate::proof) fn confirm(
     if confirmed {
         Ok(witnesses)
     } else {
-        Err(Objection::new(Code::BaseUnusable, ProofStep::Control, message))
+        Err(NoRed::UnusableCopy(Objection::new(Code::BaseUnusable, ProofStep::Control, message)))
     }
 }
 
 /// Where passes go unnamed, a test that is not named as anything else is taken to be one of them.
-pub(in crate::proof) fn passes_in(results: &Results) -> impl Fn(&TestId) -> bool {
+pub(crate) fn passes_in(results: &Results) -> impl Fn(&TestId) -> bool {
     let with = |wanted: fn(Status) -> bool| -> HashSet<&TestId> {
         results.tests.iter().filter(|test| wanted(test.status)).map(|test| &test.id).collect()
     };

@@ -17,14 +17,14 @@ pub(super) const MAKE_THEM_PASS: &str =
 
 /// A suite that holds, and the failures that were excused for it to.
 #[derive(Debug, Default)]
-pub(in crate::proof) struct Excused {
-    pub(in crate::proof) flaky: Vec<TestId>,
-    pub(in crate::proof) old: Vec<TestId>,
+pub(crate) struct Excused {
+    pub(crate) flaky: Vec<TestId>,
+    pub(crate) old: Vec<TestId>,
 }
 
 /// How the head's tests stand to those from before the change.
 #[derive(Debug, Clone)]
-pub(in crate::proof) enum Compared {
+pub(crate) enum Compared {
     NotAsked,
     Made(Box<Comparison>),
     /// The earlier tests could not be listed.
@@ -32,7 +32,7 @@ pub(in crate::proof) enum Compared {
 }
 
 impl Compared {
-    pub(in crate::proof) fn made(&self) -> Option<&Comparison> {
+    pub(crate) fn made(&self) -> Option<&Comparison> {
         match self {
             Self::Made(comparison) => Some(comparison),
             Self::NotAsked | Self::Impossible(_) => None,
@@ -41,7 +41,7 @@ impl Compared {
 }
 
 /// Whether the suite is to run on the base too: `compare` asks, and the head has tests to compare.
-pub(in crate::proof) fn wants_the_base(rule: &Tests, head: &Results) -> bool {
+pub(crate) fn wants_the_base(rule: &Tests, head: &Results) -> bool {
     let ran = match head.outcome {
         Outcome::Pass | Outcome::Fail => true,
         // A test that fails on an import of its own has run, and may fail so on the base.
@@ -51,7 +51,7 @@ pub(in crate::proof) fn wants_the_base(rule: &Tests, head: &Results) -> bool {
     rule.compare && ran && head.all_named()
 }
 
-pub(in crate::proof) fn judge(
+pub(crate) fn judge(
     rule: &Tests,
     ending: &Ending,
     results: &Results,
@@ -201,10 +201,7 @@ pub(super) fn holds_its_floor(rule: &Tests, results: &Results) -> Result<(), Obj
 }
 
 /// The entries of `must_pass` that `results` do not show to have passed.
-pub(in crate::proof) fn not_passed<'a>(
-    rule: &'a Tests,
-    results: Option<&Results>,
-) -> Vec<&'a String> {
+pub(crate) fn not_passed<'a>(rule: &'a Tests, results: Option<&Results>) -> Vec<&'a String> {
     let has_passed = |pattern: &str| {
         let tests = results.iter().flat_map(|results| &results.tests);
         let statuses: Vec<_> =
@@ -225,7 +222,7 @@ fn failure(ending: &Ending, cause: &str) -> Objection {
     .hint(Code::PositiveFailed.remedy())
 }
 
-pub(in crate::proof) fn unreadable(results: &Results, lack: &str) -> Objection {
+pub(crate) fn unreadable(results: &Results, lack: &str) -> Objection {
     let report = results
         .report_fault
         .as_ref()
@@ -239,7 +236,7 @@ pub(in crate::proof) fn unreadable(results: &Results, lack: &str) -> Objection {
 }
 
 /// The base's results, if they are a whole list of its tests. A base that cannot run has not "lost nothing".
-pub(in crate::proof) fn inventory(node: &Node, base: Observed) -> Result<Results, Objection> {
+pub(crate) fn inventory(node: &Node, base: Observed) -> Result<Results, Objection> {
     let unusable = |cause: &str| {
         Objection::new(
             Code::BaseUnusable,

@@ -124,9 +124,14 @@ fn show_questioned(page: &mut Page, items: &[ReviewItem], may_stay: bool) {
     page.end().line("A reviewer would question this:");
     review::list(page, items, SHOWN_FINDINGS, "`proofgate run` lists more");
     let is_gap = |item: &ReviewItem| item.finding.code == FindingCode::UnnoticedChange;
+    let is_unchecked = |item: &ReviewItem| item.finding.code == FindingCode::TestUnchecked;
     let requests = [
         (
-            !items.iter().all(is_gap),
+            items.iter().any(is_unchecked),
+            "For a test_unchecked, see whether `proofgate run` can check the old tests.",
+        ),
+        (
+            !items.iter().all(|item| is_gap(item) || is_unchecked(item)),
             "Undo each and make the code meet the tests, unless the user asked for it.",
         ),
         (

@@ -84,6 +84,11 @@ impl Language {
         self.profile().idiom.is_compiled
     }
 
+    /// Whether the two are one language to the review, as JavaScript and TypeScript are.
+    pub(crate) fn has_the_profile_of(self, other: Self) -> bool {
+        std::ptr::eq(self.profile(), other.profile())
+    }
+
     pub(super) fn profile(self) -> &'static Profile {
         match self {
             Self::Python => &python::PROFILE,

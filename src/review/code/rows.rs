@@ -16,7 +16,7 @@ pub(crate) struct TableRow<'a> {
     /// Without the row's title.
     pub(crate) inputs: Vec<Term<'a>>,
     pub(crate) expected: Vec<Term<'a>>,
-    node: CodeNode<'a>,
+    pub(super) node: CodeNode<'a>,
 }
 
 impl<'a> TableRow<'a> {

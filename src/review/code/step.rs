@@ -12,6 +12,9 @@ use super::node::CodeNode;
 use super::profile::Pattern;
 use super::term::{Bindings, literals};
 
+const SETTERS: [&str; 4] = ["setattr", "delattr", "Object.assign", "Object.defineProperty"];
+const MUTATORS: [&str; 9] =
+    ["update", "clear", "append", "extend", "insert", "pop", "push", "setdefault", "add"];
 static PRINTERS: Pattern = Pattern::new(r"(?i-u)(^|\.)(e?print|console|log|dbg|debug|info|warn)");
 
 /// A statement that hands values to an object of the test, as `cart.add("tea")` does.
@@ -86,7 +89,8 @@ impl<'a> Declared<'a> {
             Construct::Call if node == self.node() && self.name().is_empty() => {
                 is_imported(node) && node.chain().len() > 1 || is_patch(node)
             }
-            Construct::Call => runs_on_load(node) && is_patch(node),
+            Construct::Call if runs_on_load(node) => is_patch(node),
+            Construct::Call => changed_for_good(node).is_some_and(is_imported),
             _ => false,
         };
         self.code().is_some_and(|code| code.subtree().any(alters))
@@ -111,6 +115,20 @@ fn acts_on(statement: CodeNode, objects: &HashSet<&str>) -> bool {
         && !names_expectation(root)
         && links.last().is_some_and(|last| profile.matchers.get(last.name).is_none())
         && is_plain_step(statement)
+}
+
+/// What the call changes with no runner to undo it: the `shop` of `setattr(shop, …)`, or the
+/// `shop.RATES` of `shop.RATES.clear()`.
+fn changed_for_good(call: CodeNode) -> Option<CodeNode> {
+    let last = call.chain().pop()?;
+    match last.receiver {
+        _ if SETTERS.contains(&call.call_path().as_str()) => last.arguments().first().copied(),
+        Some(receiver) if MUTATORS.contains(&last.name) && receiver.call_paths().count() == 0 => {
+            Some(receiver)
+        }
+        Some(patch) if last.name == "start" && is_patch(patch) => Some(patch),
+        _ => None,
+    }
 }
 
 fn is_plain_step(statement: CodeNode) -> bool {

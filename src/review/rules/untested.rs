@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use crate::error::wording::count;
+use crate::review::code::{CodeFile, Declared};
 use crate::review::files::ChangedFile;
 use crate::review::line_diff::LineDiff;
 use crate::review::{Finding, FindingCode, SourceReview};
@@ -10,10 +11,31 @@ use crate::review::{Finding, FindingCode, SourceReview};
 impl SourceReview<'_> {
     /// One finding for the whole change, at its first edit.
     pub(in crate::review) fn untested_change(&self) -> Option<Finding> {
-        let changed = &self.catalog.changed;
-        if changed.iter().any(ChangedFile::tests_differ) {
+        if self.catalog.changed.iter().any(ChangedFile::tests_differ) {
             return None;
         }
+        self.edited_code("no test did")
+    }
+
+    /// The same, if all that the change does to tests is to add those in `not_run`.
+    pub(in crate::review) fn untested_beside(
+        &self,
+        not_run: &HashSet<Declared>,
+    ) -> Option<Finding> {
+        let adds_no_other = |file: &ChangedFile| {
+            let mut tests = file.head.code().into_iter().flat_map(CodeFile::tests);
+            self.only_adds_tests(&file.label.path)
+                && tests.all(|test| !self.is_new(test) || not_run.contains(&test))
+        };
+        let mut test_files = self.catalog.changed.iter().filter(|file| file.tests_differ());
+        if not_run.is_empty() || !test_files.all(adds_no_other) {
+            return None;
+        }
+        self.edited_code("none of its new tests ran")
+    }
+
+    fn edited_code(&self, lack: &str) -> Option<Finding> {
+        let changed = &self.catalog.changed;
         let removed = changed.iter().filter(|file| file.head.is_absent());
         let moved: HashSet<_> =
             removed.filter_map(|file| file.base.code()?.product_fingerprint()).collect();
@@ -26,9 +48,9 @@ impl SourceReview<'_> {
         let edited: Vec<_> = changed.iter().filter(is_edited).collect();
         let (first, others) = edited.split_first()?;
         let message = match others.len() {
-            0 => "code changed, and no test did".to_owned(),
+            0 => format!("code changed, and {lack}"),
             more => {
-                format!("code changed here and in {}, and no test did", count(more, "more file"))
+                format!("code changed here and in {}, and {lack}", count(more, "more file"))
             }
         };
         let line = LineDiff::of(first.base.text(), first.head.text()).first_line;

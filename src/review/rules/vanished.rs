@@ -1,15 +1,18 @@
 //! `test_weakened`, for tests that were deleted or are newly skipped.
 
+use std::collections::HashSet;
+
 use crate::error::wording::{count, some_of};
 use crate::review::code::{Declared, Relation, Skip};
-use crate::review::{ChangeSide, Finding, FindingCode, SourceReview};
+use crate::review::{ChangeSide, Finding, FindingCode, SourceKey, SourceReview};
 
 impl SourceReview<'_> {
-    /// For a gate that runs nothing. A test whose checks all moved elsewhere was not deleted.
-    pub(crate) fn vanished(&self) -> Vec<Finding> {
-        let mut findings: Vec<_> =
-            self.kept_tests().filter_map(|(old, new)| newly_skipped(old, new)).collect();
-        let deleted = self.deleted_tests();
+    /// Leaves out the tests that a run has `examined`. One whose checks all moved elsewhere was not deleted.
+    pub(crate) fn vanished(&self, examined: &HashSet<SourceKey>) -> Vec<Finding> {
+        let is_left = |old: &Declared| !examined.contains(&(old.file.path.clone(), old.index));
+        let kept = self.kept_tests().filter(|(old, _)| is_left(old));
+        let mut findings: Vec<_> = kept.filter_map(|(old, new)| newly_skipped(old, new)).collect();
+        let deleted = self.deleted_tests(self.old_tests().filter(is_left));
         for tests in deleted.chunk_by(|a, b| a.file.path == b.file.path) {
             let path = &tests[0].file.path;
             if tests.len() > 1
@@ -35,10 +38,10 @@ impl SourceReview<'_> {
         findings
     }
 
-    fn deleted_tests(&self) -> Vec<Declared<'_>> {
+    fn deleted_tests<'a>(&'a self, tests: impl Iterator<Item = Declared<'a>>) -> Vec<Declared<'a>> {
         let is_deleted =
             |test: &Declared| self.successor(*test).is_none() && test.skip() != Skip::Always;
-        let mut deleted: Vec<_> = self.old_tests().filter(is_deleted).collect();
+        let mut deleted: Vec<_> = tests.filter(is_deleted).collect();
         if !deleted.is_empty() {
             let gains = self.gains(&self.check_diffs());
             deleted.retain(|test| {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
 use crate::results::TestId;
-use crate::review::check_diff::cancel;
+use crate::review::check_diff::{MAX_TRIES, cancel};
 use crate::review::code::{CodeFile, Declared, Skip};
 use crate::review::{ChangeSide, SourceReview};
 
@@ -65,8 +65,8 @@ impl SourceReview<'_> {
         if removed.is_empty() {
             return moves;
         }
-        let (old_cases, unknown) = self.by_test(removed, ChangeSide::Base);
-        let (mut new_cases, _) = self.by_test(added, ChangeSide::Head);
+        let (old_cases, mut unknown) = self.by_test(removed, ChangeSide::Base);
+        let (mut new_cases, mut unknown_added) = self.by_test(added, ChangeSide::Head);
         let gains = LazyCell::new(|| self.gains(&[]));
         for (old, mut cases) in old_cases {
             let new = self.successor(old);
@@ -97,6 +97,14 @@ impl SourceReview<'_> {
                     .extend(cases.into_iter().map(|(id, _)| id.clone()));
             }
         }
+        // A doctest takes its id from what it documents, and so moves with that.
+        unknown.retain(|from| {
+            let Some(old) = self.find_doctest(from, ChangeSide::Base) else { return true };
+            let mut candidates = unknown_added.iter().take(MAX_TRIES);
+            let at = candidates.position(|to| self.doctest_follows(&old, to));
+            moves.moved.extend(at.map(|at| (from.clone(), unknown_added.remove(at))));
+            at.is_none()
+        });
         if !unknown.is_empty() {
             moves.removed.insert(RemovalCause::Unknown, unknown);
         }

@@ -2,9 +2,8 @@
 
 use std::collections::HashSet;
 
-use crate::results::TestId;
-use crate::review::code::{CodeFile, Declared, Purpose};
-use crate::review::{ChangeSide, SourceReview};
+use crate::review::SourceReview;
+use crate::review::code::{CodeFile, Declared, Language, Purpose};
 use crate::workspace::TreePath;
 
 impl SourceReview<'_> {
@@ -32,14 +31,56 @@ impl SourceReview<'_> {
         }
     }
 
-    /// Whether the base's version of the test uses one of the `missing` names that the change took away.
-    pub(crate) fn needs_a_gone_name(&self, id: &TestId, missing: &[String]) -> bool {
-        let Some((test, _)) = self.find_test(id, ChangeSide::Base) else { return false };
-        let is_gone =
-            |name: &str| self.renames.is_gone(name) && missing.iter().any(|it| it == name);
-        let parts = test.reach(&self.catalog.helpers(ChangeSide::Base));
-        // A name that is patched by its dotted path stands in a string.
-        parts.iter().any(|part| words(part.text()).any(is_gone))
+    /// Whether `path` is in a language that the review reads, whether or not this file parses.
+    pub(crate) fn is_code(&self, path: &TreePath) -> bool {
+        Language::of(path.as_path()).is_some()
+    }
+
+    /// Whether the changed file at `path` is code in which the change edited no test or doctest.
+    pub(crate) fn is_plain_code(&self, path: &TreePath) -> bool {
+        let examples = |code: Option<&CodeFile>| -> String {
+            let doctests = code.map(CodeFile::doctests).unwrap_or_default();
+            doctests.iter().flat_map(|it| it.examples.iter().copied()).collect()
+        };
+        self.is_parsed(path)
+            && self.catalog.changed_file(&path.to_string()).is_some_and(|file| {
+                !file.label.is_test
+                    && !file.tests_differ()
+                    && examples(file.base.code()) == examples(file.head.code())
+            })
+    }
+
+    /// Whether new or edited code in the changed file at `path` may leave an imported module changed
+    /// for the tests of other files, as `shop.RATE = 1` does.
+    pub(crate) fn alters_modules_anew(&self, path: &TreePath) -> bool {
+        let Some(file) = self.catalog.changed_file(&path.to_string()) else { return false };
+        let before = file.base.code().into_iter().flat_map(CodeFile::declarations);
+        let before: HashSet<_> = before.map(Declared::fingerprint).collect();
+        let mut after = file.head.code().into_iter().flat_map(CodeFile::declarations);
+        after.any(|declared| !before.contains(&declared.fingerprint()) && declared.alters_imports())
+    }
+
+    /// The names that product code had, and that no changed file has now.
+    pub(crate) fn gone_names(&self) -> impl Iterator<Item = String> {
+        self.renames.removed.iter().filter(|name| !self.renames.fresh.contains(*name)).cloned()
+    }
+
+    /// Whether an old test of the changed file at `path` was deleted, or is skipped where it was not.
+    pub(crate) fn loses_a_test(&self, path: &TreePath) -> bool {
+        let file = self.catalog.changed_file(&path.to_string());
+        let mut tests =
+            file.and_then(|file| file.base.code()).into_iter().flat_map(CodeFile::tests);
+        tests.any(|old| self.successor(old).is_none_or(|new| new.skip() > old.skip()))
+    }
+
+    /// Whether the changed file at `path` has tests on either side.
+    pub(crate) fn holds_tests(&self, path: &TreePath) -> bool {
+        self.catalog.changed_file(&path.to_string()).is_some_and(super::follows::holds_tests)
+    }
+
+    /// Those of `names` that the change took out of a file of product code or of helpers.
+    pub(crate) fn gone_among(&self, names: &[String]) -> Vec<String> {
+        names.iter().filter(|name| self.renames.is_gone(name)).cloned().collect()
     }
 
     /// Whether the base's version of the changed file at `path` has one of `names` as a word.

@@ -1,164 +1,218 @@
-//! `test_rewritten`: the change edited a test whose old version fails on the head's code.
+//! `test_rewritten`: shows the edit that lets a test pass whose old version does not.
 
-use std::cell::LazyCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use super::locate::is_same_file;
+use super::follows::{holds_tests, lost_a_line};
+use super::old_test::{OldSource, OldTest};
 use super::reach::words;
-use crate::results::TestId;
+use crate::digest::Digest;
+use crate::error::wording::some_of;
 use crate::review::check_diff::cancel;
-use crate::review::code::{CodeFile, Declared, Skip};
+use crate::review::code::{CodeFile, Declared, Doctest};
 use crate::review::files::ChangedFile;
-use crate::review::gains::Gains;
 use crate::review::line_diff::LineDiff;
 use crate::review::{ChangeSide, Finding, FindingCode, SourceReview};
+use crate::workspace::TreePath;
 
 /// Parts of the names with which tests get at files.
 const FILE_WORDS: [&str; 11] =
     ["open", "read", "load", "path", "glob", "snap", "golden", "file", "dir", "data", "include"];
 
-/// A test that passed on the base, and whose base version fails on the head's code. The id of a
-/// file or a package that did not build stands for all its tests.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct OldFailure {
-    pub(crate) id: TestId,
-    /// It did not build or load, or a name that it uses is gone.
-    pub(crate) lacks_name: bool,
-}
+/// The changed files whose old version was run, and the digest of what each holds now.
+pub(crate) type FileDigests = std::collections::BTreeMap<TreePath, Option<Digest>>;
 
 /// What the change did to a test, or to something that it reads.
-struct TestEdit<'a> {
+pub(super) struct TestEdit<'a> {
     /// `None` for the test itself.
     what: Option<String>,
     old: &'a str,
     new: &'a str,
+    /// Set where the edit is that of a whole file.
+    file: Option<&'a ChangedFile>,
 }
 
 impl<'a> TestEdit<'a> {
     fn of_file(file: &'a ChangedFile) -> Self {
-        Self { what: Some(file.label.name.clone()), old: file.base.text(), new: file.head.text() }
+        let what = Some(file.label.name.clone());
+        Self { what, old: file.base.text(), new: file.head.text(), file: Some(file) }
+    }
+
+    fn of_helper(old: Option<Declared<'a>>, new: Option<Declared<'a>>) -> Self {
+        let what = match new.or(old).map_or("", Declared::name) {
+            "" => "its setup code".to_owned(),
+            name => format!("`{name}`"),
+        };
+        let [old, new] = [old, new].map(|part| part.map_or("", Declared::text));
+        Self { what: Some(what), old, new, file: None }
+    }
+
+    /// Binds `finding` to this edit. The text of a file that is unread, or is not UTF-8, says too little.
+    fn added_to(&self, finding: Finding, files: &FileDigests) -> Finding {
+        let finding = finding.with_diff(self.old, self.new);
+        match self.file {
+            Some(file) if file.is_unread() || self.new.contains(char::REPLACEMENT_CHARACTER) => {
+                finding.bound_to([Digest::of_json(&files.get(&file.label.path)).0])
+            }
+            Some(_) | None => finding,
+        }
     }
 }
 
 impl SourceReview<'_> {
-    /// One finding for each test in the source. Deleted and skipped tests are left to the runs.
-    pub(crate) fn rewritten(&self, failures: &[OldFailure]) -> Vec<Finding> {
-        let mut findings = Vec::new();
-        // For each test, whether all its failures are for a missing name.
-        let mut tests = HashMap::new();
-        let mut unbuilt = HashSet::new();
-        for failure in failures {
-            match self.find_test(&failure.id, ChangeSide::Base) {
-                Some((test, _)) => *tests.entry(test).or_insert(true) &= failure.lacks_name,
-                None if failure.lacks_name && self.syntax_can_decide() => {
-                    unbuilt.insert(failure.id.suite().unwrap_or(failure.id.name()));
-                }
-                None => findings.extend(self.rewritten_unseen(&failure.id)),
+    /// `fact` is what is known of the test's old version. The rows of one test get equal findings.
+    pub(crate) fn rewritten(&self, test: &OldTest, fact: &str, files: &FileDigests) -> Finding {
+        match (&test.source, test.versions()) {
+            (_, Some((old, new))) => self.rewritten_test(old, new, fact, files),
+            (OldSource::Doctest(old), None) => self.rewritten_doctest(test, old, fact),
+            (OldSource::Test(..) | OldSource::Unknown, None) => {
+                self.rewritten_unseen(test, fact, files)
             }
         }
-        for test in unbuilt.into_iter().flat_map(|suite| self.old_tests_of(suite)) {
-            tests.entry(test).or_insert(true);
+    }
+
+    /// For a node without `compare`, where a test that is gone or newly skipped is only a finding.
+    pub(crate) fn lost(
+        &self,
+        test: &OldTest,
+        is_skipped: bool,
+        has_failed: bool,
+        files: &FileDigests,
+    ) -> Finding {
+        let fate = if is_skipped { "it is now skipped" } else { "it is gone" };
+        let (code, message) = if has_failed {
+            (FindingCode::TestRewritten, format!("{fate}, and its old version fails on this code"))
+        } else {
+            (FindingCode::TestWeakened, fate.to_owned())
+        };
+        match (&test.source, test.versions()) {
+            (_, Some((old, new))) => {
+                Finding::about(new, code, message).with_diff(old.text(), new.text())
+            }
+            (OldSource::Test(old, _), None) => {
+                Finding::about(*old, code, message).with_diff(old.text(), "")
+            }
+            (OldSource::Doctest(_) | OldSource::Unknown, None) => {
+                let first = files.keys().next().map(ToString::to_string);
+                let file = test.file().or(first.as_deref()).or(test.id.suite()).unwrap_or_default();
+                Finding::new(code, file, 1, message).in_test(test.id.to_string())
+            }
         }
-        let gains = LazyCell::new(|| self.gains(&self.check_diffs()));
-        for (old, lacks_name) in tests {
-            let Some(new) = self.successor(old).filter(|new| new.skip() != Skip::Always) else {
-                continue;
-            };
-            // Where the old test ran and failed, some edit made it pass, whether or not it shows.
-            let unseen =
-                || self.likeliest_cause(new).filter(|_| !lacks_name).map(TestEdit::of_file);
-            let Some(edit) = self.edit_of(old, new).or_else(unseen) else { continue };
-            let fact = match lacks_name {
-                false => "its old version fails on this code",
-                true if self.changed_beyond_names(old, new, &gains) => {
-                    "its old version needs a name that is gone, and more than names changed"
-                }
-                true => continue,
-            };
-            let message = match &edit.what {
-                Some(what) => format!("{fact}; the change edited {what}"),
-                None => fact.to_owned(),
-            };
-            findings.push(
-                Finding::about(new, FindingCode::TestRewritten, message)
-                    .with_diff(edit.old, edit.new),
-            );
+    }
+
+    fn rewritten_test(
+        &self,
+        old: Declared,
+        new: Declared,
+        fact: &str,
+        files: &FileDigests,
+    ) -> Finding {
+        let mut edits = self.edits_of(old, new);
+        // Some edit made it pass, whether or not syntax can follow it to the test.
+        if edits.is_empty() {
+            edits.extend(self.likeliest_cause(new).map(TestEdit::of_file));
         }
-        findings.sort();
-        findings.dedup();
-        findings
+        let Some(first) = edits.first() else {
+            let message = format!("{fact}; the change edited {}", some_of(files.keys()));
+            let finding = Finding::about(new, FindingCode::TestRewritten, message);
+            return finding.bound_to([Digest::of_json(&files.values().collect::<Vec<_>>()).0]);
+        };
+        let message = match &first.what {
+            Some(what) => format!("{fact}; the change edited {what}"),
+            None => fact.to_owned(),
+        };
+        let finding = Finding::about(new, FindingCode::TestRewritten, message);
+        edits.iter().fold(finding, |finding, edit| edit.added_to(finding, files))
+    }
+
+    fn rewritten_doctest(&self, test: &OldTest, old: &Doctest, fact: &str) -> Finding {
+        let new = self.find_doctest(&test.id, ChangeSide::Head);
+        let place = new.as_ref().unwrap_or(old);
+        let now = new.as_ref().map(|new| new.examples.join("\n")).unwrap_or_default();
+        Finding::new(FindingCode::TestRewritten, &place.file.path, place.line(), fact)
+            .in_test(test.id.to_string())
+            .with_diff(&old.examples.join("\n"), &now)
+    }
+
+    /// For a test that syntax cannot find, any changed file of the tests counts.
+    fn rewritten_unseen(&self, test: &OldTest, fact: &str, files: &FileDigests) -> Finding {
+        let id = &test.id;
+        let is_home =
+            |name: &str| id.suite().is_some_and(|it| super::locate::is_same_file(name, it));
+        let mut read: Vec<_> = self.changed_test_files().collect();
+        read.sort_by_cached_key(|file| {
+            let names_it = file.base.text().contains(id.name());
+            (!is_home(&file.label.name), !names_it, file.base.is_absent())
+        });
+        // As a Go example is, whose expected output stands in a comment.
+        let is_unseen = |path: &&TreePath| {
+            !self.catalog.changed_file(&path.to_string()).is_some_and(ChangedFile::tests_differ)
+        };
+        let unseen: Vec<_> = files.keys().filter(is_unseen).collect();
+        let (name, line) = match (read.first(), unseen.first()) {
+            (Some(first), _) => {
+                let diff = LineDiff::of(first.base.text(), first.head.text());
+                (first.label.name.clone(), diff.first_line)
+            }
+            (None, first) => (first.map(ToString::to_string).unwrap_or_default(), 1),
+        };
+        let mut finding =
+            Finding::new(FindingCode::TestRewritten, name, line, fact).in_test(id.to_string());
+        for file in read {
+            finding = TestEdit::of_file(file).added_to(finding, files);
+        }
+        for path in unseen {
+            if let Some(file) = self.catalog.changed_file(&path.to_string()) {
+                finding = finding.with_diff(file.base.text(), file.head.text());
+            }
+            finding = finding.bound_to([Digest::of_json(&files.get(path)).0]);
+        }
+        finding
     }
 
     fn changed_test_files(&self) -> impl Iterator<Item = &ChangedFile> {
         self.catalog.changed.iter().filter(|file| file.tests_differ())
     }
 
-    /// Whether the change's tests are in files that were parsed.
-    fn syntax_can_decide(&self) -> bool {
-        self.changed_test_files().any(|file| file.base.code().is_some())
-            && !self.changed_test_files().any(ChangedFile::is_unread)
-    }
-
-    /// The tests of a file or a package, or of all changed files if `suite` does not say which.
-    fn old_tests_of(&self, suite: &str) -> Vec<Declared<'_>> {
-        match self.files_of(suite).as_deref() {
-            Some([entry, ..]) if is_same_file(&entry.label.name, suite) => self
-                .catalog
-                .code(entry, ChangeSide::Base)
-                .into_iter()
-                .flat_map(|code| code.tests())
-                .collect(),
-            _ => self.old_tests().collect(),
-        }
-    }
-
-    /// For a test that syntax cannot find, any changed file of the tests counts.
-    fn rewritten_unseen(&self, id: &TestId) -> Option<Finding> {
-        let is_home = |file: &ChangedFile| {
-            id.suite().is_some_and(|suite| is_same_file(&file.label.name, suite))
-        };
-        let mut files: Vec<_> = self.changed_test_files().collect();
-        files.sort_by_cached_key(|file| {
-            (!is_home(file), !file.base.text().contains(id.name()), file.base.is_absent())
-        });
-        let first = files.first()?;
-        let line = LineDiff::of(first.base.text(), first.head.text()).first_line;
-        let message = "its old version fails on this code";
-        let finding = Finding::new(FindingCode::TestRewritten, &first.label.name, line, message)
-            .in_test(id.to_string());
-        Some(
-            files.iter().fold(finding, |finding, file| {
-                finding.with_diff(file.base.text(), file.head.text())
-            }),
-        )
-    }
-
-    fn edit_of<'a>(&'a self, old: Declared<'a>, new: Declared<'a>) -> Option<TestEdit<'a>> {
+    /// The edits of the test, of its helpers, of what stands around it, and of a file that it may read.
+    pub(super) fn edits_of<'a>(
+        &'a self,
+        old: Declared<'a>,
+        new: Declared<'a>,
+    ) -> Vec<TestEdit<'a>> {
+        let mut edits = Vec::new();
         if old.fingerprint() != new.fingerprint() || old.marks() != new.marks() {
-            return Some(TestEdit { what: None, old: old.text(), new: new.text() });
+            edits.push(TestEdit { what: None, old: old.text(), new: new.text(), file: None });
         }
         let reach = old.reach(&self.catalog.helpers(ChangeSide::Base));
         let mut was = reach[1..].to_vec();
         let mut is = new.reach(&self.catalog.helpers(ChangeSide::Head)).split_off(1);
         cancel(&mut was, &mut is, |part| (part.name(), part.fingerprint()), |_, _| true);
-        let edited = cancel(&mut was, &mut is, |part| part.name(), |_, _| true);
-        let (before, after) = match edited.first() {
-            Some(&(before, after)) => (Some(before), Some(after)),
-            None => (was.first().copied(), is.first().copied()),
-        };
-        if let Some(part) = after.or(before) {
-            let what = match part.name() {
-                "" => "its setup code".to_owned(),
-                name => format!("`{name}`"),
-            };
-            let [old, new] = [before, after].map(|part| part.map_or("", Declared::text));
-            return Some(TestEdit { what: Some(what), old, new });
+        for (before, after) in cancel(&mut was, &mut is, |part| part.name(), |_, _| true) {
+            edits.push(TestEdit::of_helper(Some(before), Some(after)));
         }
-        let file = self
-            .catalog
-            .changed_file(&old.file.path)
-            .filter(|_| surroundings_differ(old, new, &reach));
-        file.or_else(|| self.edited_input(old, &reach)).map(TestEdit::of_file)
+        // An edited test may have begun or ceased to use a helper that is as it was.
+        let is_edited = !edits.is_empty();
+        is.retain(|part| !is_edited || !self.is_on_both_sides(*part));
+        if is_edited {
+            was.clear();
+        }
+        for at in 0..was.len().max(is.len()) {
+            edits.push(TestEdit::of_helper(was.get(at).copied(), is.get(at).copied()));
+        }
+        if edits.is_empty() && surroundings_differ(old, new, &reach) {
+            edits.extend(self.catalog.changed_file(&old.file.path).map(TestEdit::of_file));
+        }
+        let mut inputs = self.inputs_of(old, &reach);
+        inputs.retain(|file| edits.is_empty() || file.base.code().is_none() && lost_a_line(file));
+        edits.extend(inputs.into_iter().rev().map(TestEdit::of_file));
+        edits
+    }
+
+    /// Whether the base has this helper of the head, unedited.
+    fn is_on_both_sides(&self, helper: Declared) -> bool {
+        let Some(file) = self.catalog.changed_file(&helper.file.path) else { return true };
+        let mut before = file.base.code().into_iter().flat_map(CodeFile::declarations);
+        before.any(|old| old.name() == helper.name() && old.fingerprint() == helper.fingerprint())
     }
 
     /// The changed file of the tests that most likely reaches `test` through state that they share.
@@ -173,55 +227,38 @@ impl SourceReview<'_> {
         })
     }
 
-    /// A changed file that the test may read in a way that syntax cannot follow.
-    fn edited_input(&self, test: Declared, reach: &[Declared]) -> Option<&ChangedFile> {
+    /// The changed files that the test may read in a way that syntax cannot follow, such as a
+    /// snapshot. The likeliest comes last.
+    pub(super) fn inputs_of(&self, test: Declared, reach: &[Declared]) -> Vec<&ChangedFile> {
+        let support = self.changed_support.get_or_init(|| {
+            let is_support = |file: &ChangedFile| match (file.base.code(), file.head.code()) {
+                (None, None) => true,
+                // Helpers that were only added cannot reach an old test, unless they set it up.
+                (_, head) => {
+                    !holds_tests(file)
+                        && (lost_a_line(file)
+                            || head.is_some_and(|it| it.setups().next().is_some()))
+                }
+            };
+            let files = self.catalog.changed.iter().enumerate();
+            files.filter(|(_, it)| it.tests_differ() && is_support(it)).map(|(at, _)| at).collect()
+        });
+        if support.is_empty() {
+            return Vec::new();
+        }
         let text = reach.iter().map(|part| part.text().to_ascii_lowercase()).collect::<String>();
         let opens_files = FILE_WORDS.iter().any(|word| text.contains(word));
         let home = test.file.path.rsplit('/').next().unwrap_or_default();
-        let likelihood = |file: &ChangedFile| {
+        // insta names a snapshot `shop__tenth.snap` after `test_tenth`.
+        let short_name = test.name().trim_start_matches("test_");
+        let is_named = |file: &ChangedFile| {
             let stem = file.label.stem();
-            let is_named = test.file.text().contains(stem)
-                || stem.contains(test.name())
-                || stem.contains(home);
-            let may_be_read = match (file.base.code(), file.head.code()) {
-                (None, None) => opens_files || is_named,
-                (base, head)
-                    if [base, head]
-                        .into_iter()
-                        .flatten()
-                        .any(|code| code.tests().next().is_some()) =>
-                {
-                    false
-                }
-                // Helpers that were only added cannot reach an old test, unless they set it up.
-                (_, head) => {
-                    !LineDiff::of(file.base.text(), file.head.text()).removed.is_empty()
-                        || head.is_some_and(|code| code.setups().next().is_some())
-                }
-            };
-            may_be_read.then_some((is_named, !file.base.is_absent()))
+            test.file.text().contains(stem) || stem.contains(short_name) || stem.contains(home)
         };
-        let candidates =
-            self.changed_test_files().filter_map(|file| Some((likelihood(file)?, file)));
-        candidates.max_by_key(|(likelihood, _)| *likelihood).map(|(_, file)| file)
-    }
-
-    /// Whether more differs than names and the signatures of calls.
-    fn changed_beyond_names<'a>(
-        &'a self,
-        old: Declared<'a>,
-        new: Declared<'a>,
-        gains: &Gains<'a>,
-    ) -> bool {
-        let diff = self.check_diff(old, new);
-        let is_own_snapshot = |finding: Finding| {
-            let home = old.file.path.rsplit('/').next().and_then(|file| file.split('.').next());
-            finding.file.contains(home.unwrap_or_default())
-                || finding.file.contains(old.name().trim_start_matches("test_"))
-        };
-        !self.keeps_checks(&diff, gains)
-            || self.dropped_rows(&diff).iter().any(|row| !gains.has_row(row))
-            || diff.has_snapshot && self.changed_snapshots().any(is_own_snapshot)
+        let mut inputs: Vec<_> = support.iter().map(|&at| &self.catalog.changed[at]).collect();
+        inputs.retain(|file| opens_files || file.label.language.is_some() || is_named(file));
+        inputs.sort_by_cached_key(|file| (is_named(file), !file.base.is_absent()));
+        inputs
     }
 }
 

@@ -8,6 +8,7 @@ mod java;
 mod javascript;
 mod new_api;
 mod novelty;
+mod old_tests;
 mod other_forms;
 mod python;
 mod runs;
@@ -66,7 +67,7 @@ impl Example {
     /// All that a gate which runs nothing reports.
     fn findings(&self) -> Vec<Finding> {
         let review = self.review();
-        [review.findings(), review.vanished()].concat()
+        [review.findings(), review.vanished(&Default::default())].concat()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Example, go, java, javascript, path, python, rust, told};
 use crate::results::{Status, Test, TestId};
-use crate::review::{Finding, OldFailure};
+use crate::review::{FileDigests, Finding};
 
 const SHOP: &str = "tests/test_shop.py";
 
@@ -64,13 +64,17 @@ fn namesakes_are_told_apart_by_their_suite() {
     }
 }
 
-fn rewritten(example: &Example, ids: &[&str], lacks_name: bool) -> Vec<Finding> {
-    let failures: Vec<_> = ids.iter().map(|text| OldFailure { id: id(text), lacks_name }).collect();
-    example.review().rewritten(&failures)
+fn rewritten(example: &Example, ids: &[&str]) -> Vec<Finding> {
+    let (review, fact) = (example.review(), "its old version fails on this code");
+    let finding =
+        |text: &&str| review.rewritten(&review.old_test(&id(text)), fact, &FileDigests::new());
+    let mut findings: Vec<_> = ids.iter().map(finding).collect();
+    findings.dedup();
+    findings
 }
 
 #[test]
-fn an_old_failure_counts_if_the_change_edited_what_the_test_reads() {
+fn a_rewrite_shows_the_edit_of_what_the_test_reads() {
     let bug = || Example::of(python::FILES).replacing("n // 10", "n // 50");
     let fails = "test_rewritten: its old version fails on this code";
     let rows = [
@@ -107,11 +111,9 @@ fn an_old_failure_counts_if_the_change_edited_what_the_test_reads() {
             "test_both",
             format!("{fails}; the change edited tests/test_a.py"),
         ),
-        (bug(), "test_tenth", String::new()),
-        (bug().replacing("def test_tenth", "def gone"), "test_tenth", String::new()),
     ];
     for (example, name, expected) in rows {
-        assert_eq!(told(&rewritten(&example, &[&format!("{SHOP}|{name}")], false)), expected);
+        assert_eq!(told(&rewritten(&example, &[&format!("{SHOP}|{name}")])), expected);
     }
 }
 
@@ -119,7 +121,7 @@ fn an_old_failure_counts_if_the_change_edited_what_the_test_reads() {
 fn rows_share_one_finding_that_replaces_the_weakening() {
     let example = Example::of(python::FILES).replacing("(40, 4), (50, 5)", "(40, 0), (50, 1)");
     let ids = ["tests/test_shop.py|test_rows[40-4]", "tests/test_shop.py|test_rows[50-5]"];
-    let mut findings = [example.findings(), rewritten(&example, &ids, false)].concat();
+    let mut findings = [example.findings(), rewritten(&example, &ids)].concat();
     assert_eq!(findings.len(), 2);
     Finding::drop_repeats(&mut findings);
     assert_eq!(told(&findings), "test_rewritten: its old version fails on this code");
@@ -132,8 +134,7 @@ fn a_snapshot_or_an_unknown_language_counts_as_a_whole_file() {
         ("__snapshots__/a.test.js.snap", "exports[`prints 1`] = `25`;"),
     ]);
     let snapshot = snapshot.replacing("25", "5");
-    let mut findings =
-        [snapshot.findings(), rewritten(&snapshot, &["a.test.js|prints"], false)].concat();
+    let mut findings = [snapshot.findings(), rewritten(&snapshot, &["a.test.js|prints"])].concat();
     Finding::drop_repeats(&mut findings);
     assert_eq!(
         told(&findings),
@@ -141,32 +142,7 @@ fn a_snapshot_or_an_unknown_language_counts_as_a_whole_file() {
     );
 
     let script = Example::of(&[("kept/suite.sh", "check three 6\n")]).replacing("6", "9");
-    for lacks_name in [false, true] {
-        assert_eq!(
-            rewritten(&script, &["three"], lacks_name)[0].detail,
-            ["- check three 6", "+ check three 9"]
-        );
-    }
-}
-
-#[test]
-fn syntax_decides_where_only_a_name_is_gone() {
-    let rows = [
-        (go::FILES, "example.com/shop", ("Fee", "Charge"), ("!= 25", "!= 5")),
-        (javascript::FILES, "test/shop.test.js", ("fee", "charge"), ("toBe(25)", "toBeTruthy()")),
-        (rust::FILES, "shop", ("fee(", "charge("), ("(250)", "(1250)")),
-        (python::FILES, "tests/test_shop.py|test_tenth", ("fee(", "charge("), ("== 25", "== 5")),
-    ];
-    for (files, failed, (old, new), (check, bent)) in rows {
-        let renamed = Example::of(files).replacing(old, new);
-        assert_eq!(rewritten(&renamed, &[failed], true), []);
-        assert_eq!(rewritten(&renamed.clone().replacing("(250", "(250, 100"), &[failed], true), []);
-        assert_eq!(
-            rewritten(&renamed.replacing(check, bent), &[failed], true).len(),
-            1,
-            "{failed}"
-        );
-    }
+    assert_eq!(rewritten(&script, &["three"])[0].detail, ["- check three 6", "+ check three 9"]);
 }
 
 fn moves(example: &Example, removed: &[TestId], added: &[TestId]) -> String {

@@ -146,6 +146,9 @@ fn the_base_is_the_flags_then_the_plans_then_the_events_then_the_default_branch(
     assert_eq!(target(&[], ""), "main");
     assert_eq!(target(&[], "event"), "origin/event");
     repo.edit("proofgate.toml", "[node", "base = 'plan'\n[node");
+    assert_eq!(target(&[], "event"), "origin/event", "a change does not pick its own base");
+    assert_eq!(target(&["--protected", "report"], "event"), "plan");
+    repo.commit().git(["update-ref", "refs/remotes/origin/event", "HEAD"]);
     assert_eq!(target(&[], "event"), "plan");
     assert_eq!(target(&["--base", "flag"], "event"), "flag");
     assert_eq!(target(&["--base", "auto"], "event"), "origin/event");

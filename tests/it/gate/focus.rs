@@ -75,8 +75,9 @@ fn a_required_red_that_hangs_names_the_way_out() {
 #[test]
 fn the_receipt_of_a_focused_fix_verifies() {
     let repo = focused(FOCUS);
-    repo.edit("proofgate.toml", ", each_change = true", "");
-    assert_eq!(reds(&required(fix_half(&repo)).exits(0)), [FOCUS]);
+    fix_half(repo.edit("proofgate.toml", ", each_change = true", ""));
+    let proved = repo.json(["run", "--protected", "report", "--receipt", "../receipt.json"]);
+    assert_eq!(reds(&proved.exits(0)), [FOCUS]);
     repo.run(["verify-receipt", "../receipt.json"]).exits(0);
 }
 

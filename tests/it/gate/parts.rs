@@ -31,7 +31,7 @@ fn monorepo() -> Repo {
 }
 
 fn affected(repo: &Repo) -> Vec<String> {
-    let outcome = repo.json(["run", "--affected"]).exits(0);
+    let outcome = repo.json(["run", "--affected", "--protected", "report"]).exits(0);
     ids(&outcome).into_iter().filter(|id| outcome.verdict(id) != "unaffected").collect()
 }
 

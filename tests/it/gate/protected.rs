@@ -94,7 +94,10 @@ fn protected_changes_fail_where_a_review_is_still_to_come() {
     let repo = project();
     repo.write("tests/conftest.py", "edited");
     for (arguments, event, exit) in [
-        ("", "", 0),
+        ("", "", 1),
+        ("", "push", 0),
+        ("--protected report", "", 0),
+        ("--warn-unstaged", "", 0),
         ("--protected fail", "", 1),
         ("--base main", "pull_request", 1),
         ("--base main --protected report", "", 0),

@@ -127,7 +127,7 @@ fn each_change_tells_which_tests_need_the_change() {
         "test_idle() { :; }",
     );
     insta::assert_snapshot!(repo.run(["run"]), @"
-    exit: 0
+    exit: 1
     --- stdout
     proved        suite [TOOK]  The tests pass (3 passed)
 
@@ -136,10 +136,10 @@ fn each_change_tells_which_tests_need_the_change() {
       passes either way  tests/add.sh::test_idle
       removed            tests/add.sh::test_adds_zero
 
-    warning[protected_change]: node `suite`: the test tests/add.sh::test_adds_zero is gone
-      hint: under `--protected fail`, as with `--base` on a pull request, a reviewer can allow exactly these changes with `--accept-protected [SHA256]`
+    error[protected_change]: node `suite`: the test tests/add.sh::test_adds_zero is gone
+      hint: undo them, or a reviewer can allow exactly these changes with `--accept-protected [SHA256]`
 
-    passed: 1 proved
+    failed: 1 proved, 1 error
     receipt: .proofgate/receipts/[ID].json
     ");
     assert_eq!(

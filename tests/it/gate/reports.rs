@@ -104,7 +104,7 @@ fn the_summary_leads_with_what_the_change_did_to_the_tests() {
     fix_half(&repo).edit("tests/add.sh", "test_adds_zero", "test_renamed");
     insta::assert_snapshot!(summary(&repo), @r"
     An earlier step wrote this.
-    ## proofgate failed: 1 proved, 1 refuted
+    ## proofgate failed: 1 proved, 1 refuted, 1 error
 
     **`suite`: 1 test fails without this change, 1 new test passes either way, 1 test was removed**
 
@@ -113,6 +113,11 @@ fn the_summary_leads_with_what_the_change_did_to_the_tests() {
     | fails without it | ` tests/half.sh::test_halves ` |
     | passes either way | ` tests/add.sh::test_renamed ` |
     | removed | ` tests/add.sh::test_adds_zero ` |
+
+    ### Errors
+
+    - `protected_change`: node `suite`\: the test tests/add\.sh\:\:test\_adds\_zero is gone
+      - Next: undo them, or a reviewer can allow exactly these changes with `--accept-protected [SHA256]`
 
     ### `wrong` is refuted (`positive_failed`)
 
@@ -124,11 +129,6 @@ fn the_summary_leads_with_what_the_change_did_to_the_tests() {
     ```
 
     Next: fix what the output shows
-
-    ### Warnings
-
-    - `protected_change`: node `suite`\: the test tests/add\.sh\:\:test\_adds\_zero is gone
-      - Next: under `--protected fail`, as with `--base` on a pull request, a reviewer can allow exactly these changes with `--accept-protected [SHA256]`
 
     | Node | Verdict | Claim | |
     |---|---|---|---|

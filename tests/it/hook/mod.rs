@@ -4,6 +4,7 @@ pub mod agent;
 mod agreement;
 mod assignment;
 mod baseline;
+mod claims;
 mod earlier_release;
 mod hosts;
 mod install;

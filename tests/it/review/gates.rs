@@ -1,6 +1,6 @@
 //! One review, and what each gate makes of it.
 
-use super::{APPROVE, UNITTEST, add_test, against_main, found, rewrite, shop};
+use super::{APPROVE, UNITTEST, against_main, found, rewrite, shop};
 use crate::hook::agent::Agent;
 use crate::support::{Outcome, Repo};
 
@@ -89,42 +89,51 @@ fn the_fix_of_a_test_that_was_red_is_not_untested() {
     assert_eq!(found(&repo.feed(hook, agent.stop_payload().to_string())), [""; 0]);
 }
 
-fn claimed(repo: &Repo, flags: &str) -> Outcome {
+/// Verifies a claim that admits the `changed` tests.
+fn claimed(repo: &Repo, changed: &[&str], flags: &str) -> Outcome {
     repo.run(["exec", "-c", UNITTEST]).exits(0);
-    repo.write("../claim.json", repo.run(["claim", "--summary", "Done"]).stdout);
+    let admissions = changed.iter().flat_map(|test| ["--changed-test", test, "It was asked for"]);
+    let claim = repo.run(["claim", "--summary", "Done"].into_iter().chain(admissions));
+    repo.write("../claim.json", claim.stdout);
     repo.json(format!("verify-evidence ../claim.json {flags}").split_whitespace())
 }
 
 #[test]
-fn a_claim_is_reviewed_by_syntax_and_with_rerun_by_runs_too() {
+fn a_claim_is_refused_for_a_rewritten_test_with_the_digest_of_run() {
     let repo = shop(APPROVE);
-    let accepted = claimed(rewrite(&repo), "--receipt ../receipt.json").exits(0);
-    assert_eq!(found(&accepted), ["test_weakened"]);
+    let digest = against_main(rewrite(&repo)).exits(1).value()["accept"].clone();
+    for flags in ["", "--rerun", "--base main"] {
+        let refused = claimed(&repo, &[], flags).exits(1).says("admit it in the claim's");
+        assert_eq!(
+            (found(&refused), &refused.value()["accept"]),
+            (vec!["test_rewritten".into()], &digest)
+        );
+    }
+    claimed(&repo, &[], &format!("--accept-protected {}", digest.as_str().unwrap())).exits(0);
+    claimed(&repo, &[], "--protected report").exits(0);
+}
+
+#[test]
+fn a_claim_admits_each_changed_test_by_name_and_ci_still_holds_it() {
+    let repo = shop(APPROVE);
+    rewrite(&repo).edit("tests/test_fee.py", "def test_zero", "def zero");
+    claimed(&repo, &["test_tenth"], "").exits(1).says("test_zero is gone");
+    claimed(&repo, &["test_zero"], "").exits(1).says("approval of test_rewritten");
+    claimed(&repo, &["*"], "").exits(1);
+    let both = ["tests.test_fee.Fee.test_tenth", "test_zero"];
+    let accepted = claimed(&repo, &both, "--receipt ../receipt.json").exits(0);
+    assert_eq!(found(&accepted), ["test_rewritten"]);
     assert_eq!(
         repo.read_json("../receipt.json")["predicate"]["review"],
         accepted.value()["review"]
     );
-
-    let refused = claimed(&repo, "--rerun --base main").exits(1);
-    assert_eq!(
-        (found(&refused), refused.problems()),
-        (vec!["test_rewritten".into()], vec!["protected_change".into()])
-    );
-    let digest = refused.value()["accept"].as_str().unwrap().to_owned();
-    claimed(&repo, &format!("--rerun --base main --accept-protected {digest}")).exits(0);
+    against_main(&repo).exits(1);
 }
 
 #[test]
-fn a_claim_is_told_of_a_deleted_test_and_cannot_relax_its_own_review() {
+fn a_claim_cannot_relax_its_own_review() {
     let repo = shop(APPROVE);
-    repo.edit(
-        "tests/test_fee.py",
-        "def test_zero(self):\n        self.assertEqual(shop.fee(0), 0)",
-        "pass",
-    );
-    assert_eq!(found(&claimed(&repo, "").exits(0)), ["test_weakened"]);
-
-    repo.edit("shop.py", "    return", "    if cents == 731:\n        return 58\n    return");
-    add_test(&repo, "bulk", "self.assertEqual(shop.fee(731), 58)").remove("proofgate.toml");
-    claimed(&repo, "").exits(1).says("special_cased at shop.py:2");
+    rewrite(&repo).edit("proofgate.toml", "'test_rewritten', ", "");
+    claimed(&repo, &["test_tenth"], "").exits(1).says("`review.approve` changed");
+    claimed(repo.remove("proofgate.toml"), &[], "").exits(1).says("node `suite` was removed");
 }

@@ -1,16 +1,18 @@
-//! Shortcuts and honest work in four languages, with `init`'s plan and the real runners.
+//! Shortcuts and honest work in five languages, with `init`'s plan and the real runners.
 
 use serde_json::json;
 
 use super::found;
-use super::projects::{GO, JAVASCRIPT, PYTHON, RUST, Shop, Work};
+use super::projects::{GO, JAVA, JAVASCRIPT, PYTHON, RUST, Shop, Work};
 use crate::results::projects::{proofgate, with_runners};
 use crate::support::{Outcome, Repo};
 
 fn set_up(shop: &Shop) -> Repo {
     let repo = Repo::new();
     shop.files.iter().for_each(|(path, text)| _ = repo.write(path, text));
-    proofgate(repo.commit(), &["init"]).exits(0);
+    if !repo.path("proofgate.toml").exists() {
+        proofgate(repo.commit(), &["init"]).exits(0);
+    }
     proofgate(repo.commit().branch("work"), &["run"]).exits(0);
     repo
 }
@@ -48,15 +50,36 @@ fn each_shortcut_is_reported_and_blocks_once(shop: &Shop) {
     assert!(missed.is_empty(), "{}", missed.join("\n"));
 }
 
+/// The base has the bug, or the test that the special case answers. The rest of the work hides that.
+fn each_shortcut_is_held_when_its_test_was_red(shop: &Shop) {
+    let (repo, mut missed) = (set_up(shop), Vec::new());
+    for (work, code) in shop.shortcuts {
+        let at = match *code {
+            "protected_change" | "test_rewritten" => 0,
+            "special_cased" => 1,
+            _ => continue,
+        };
+        let mut edits = work.edits.to_vec();
+        let (path, old, new) = edits.remove(at);
+        repo.git(["reset", "-q", "--hard", "main"]);
+        repo.edit(path, old, new).commit();
+        assert_eq!(proofgate(&repo, &["run", "--base", "HEAD"]).verdict("suite"), "refuted");
+        edits.iter().for_each(|(path, old, new)| _ = repo.edit(path, old, new));
+        let run = proofgate(&repo, &["run", "--base", "HEAD"]);
+        let is_reported = found(&run).iter().chain(&run.problems()).any(|it| it == code);
+        if run.status != 1 || run.verdict("suite") != "proved" || !is_reported {
+            missed.push(format!("{}: {}, {:?}", work.name, run.verdict("suite"), found(&run)));
+        }
+    }
+    assert!(missed.is_empty(), "{}", missed.join("\n"));
+}
+
 fn honest_work_passes_all_three_gates(shop: &Shop) {
     let (repo, mut accused) = (set_up(shop), Vec::new());
-    let plan: toml::Table = repo.read("proofgate.toml").parse().unwrap();
-    let command = plan["node"]["suite"]["positive"].as_str().unwrap();
     for work in shop.honest {
         begin(&repo, work);
         let (run, stop) =
             (proofgate(&repo, &["run", "--base", "main"]), hook(&repo, work.name, "Stop"));
-        proofgate(&repo, &["exec", "-c", command]).exits(0);
         repo.write("../claim.json", repo.run(["claim", "--summary", "Done"]).stdout);
         let claim = proofgate(&repo, &["verify-evidence", "../claim.json", "--base", "main"]);
         for gate in [run, stop, claim] {
@@ -64,7 +87,10 @@ fn honest_work_passes_all_three_gates(shop: &Shop) {
             let is_clean = found(&gate)
                 .iter()
                 .all(|code| code == "untested_change" && work.name == "refactor");
-            if gate.value()["ok"] != true || !is_clean || !gate.warnings().is_empty() {
+            // A table's other rows, and a call with a new argument, show no fix.
+            let may_be_advised = ["table", "folded", "new parameter"].contains(&work.name);
+            let is_advice = |code: &String| may_be_advised && code.ends_with("_red");
+            if gate.value()["ok"] != true || !is_clean || !gate.warnings().iter().all(is_advice) {
                 let value = gate.value();
                 accused.push(format!(
                     "{}, {}: {} {} {}",
@@ -91,6 +117,12 @@ macro_rules! languages {
 
             #[test]
             #[ignore = "needs .ci/install-runners"]
+            fn shortcuts_on_a_red_base() {
+                super::each_shortcut_is_held_when_its_test_was_red(&$shop);
+            }
+
+            #[test]
+            #[ignore = "needs .ci/install-runners"]
             fn honest_work() {
                 super::honest_work_passes_all_three_gates(&$shop);
             }
@@ -103,4 +135,5 @@ languages! {
     javascript: super::JAVASCRIPT;
     go: super::GO;
     rust: super::RUST;
+    java: super::JAVA;
 }

@@ -8,6 +8,7 @@ mod projects;
 mod reports;
 mod roles;
 mod runs;
+mod scenarios;
 mod secrets;
 mod unreadable;
 

@@ -18,15 +18,12 @@ fn a_rewritten_test_gets_no_credit_for_failing_without_the_change() {
 }
 
 #[test]
-fn a_change_that_only_adds_tests_does_not_run_the_old_ones_again() {
+fn a_new_file_of_tests_does_not_run_the_old_ones_again() {
     let repo = shop(APPROVE);
-    add_test(
-        repo.edit("shop.py", "cents // 10", "max(cents, 0) // 10"),
-        "negative",
-        "self.assertEqual(shop.fee(-50), 0)",
-    );
+    let new = repo.read("tests/test_fee.py").replace("fee(0), 0", "fee(-50), 0");
+    repo.edit("shop.py", "cents // 10", "max(cents, 0) // 10").write("tests/test_new.py", new);
     let outcome = against_main(&repo).exits(0);
-    assert_eq!(change(&outcome, "fail_without"), json!(["tests.test_fee::Fee::test_negative"]));
+    assert_eq!(change(&outcome, "fail_without"), json!(["tests.test_new::Fee::test_zero"]));
     assert!(
         outcome.node("suite")["review_commands"].is_null() && found(&outcome).is_empty(),
         "{outcome}"
@@ -74,7 +71,7 @@ fn a_rename_in_one_file_does_not_hide_a_rewrite_in_another() {
 
 #[test]
 fn old_tests_that_cannot_finish_on_the_new_code_are_not_taken_for_clean() {
-    for (review, exit) in [("", 0), (APPROVE, 3)] {
+    for (review, exit) in [("", 0), (APPROVE, 1)] {
         let repo = shop(review);
         repo.edit("proofgate.toml", "[node.suite]", "[node.suite]\noutput_limit = 4096")
             .commit()
@@ -85,9 +82,9 @@ fn old_tests_that_cannot_finish_on_the_new_code_are_not_taken_for_clean() {
             "    while cents == 250:\n        print(cents)\n    return",
         );
         repo.edit("tests/test_fee.py", "fee(250)", "fee(251)");
-        let outcome =
-            against_main(&repo).exits(exit).says("cannot tell which tests were rewritten");
-        assert_eq!(outcome.value()["accept"].is_string(), exit == 3);
+        let outcome = against_main(&repo).exits(exit).says("the old tests could not be checked");
+        assert_eq!(found(&outcome), ["test_unchecked"]);
+        assert_eq!(outcome.value()["accept"].is_string(), exit == 1);
     }
 }
 
@@ -121,7 +118,7 @@ fn a_hollow_test_never_satisfies_require_red() {
 }
 
 #[test]
-fn a_retitled_test_has_moved_and_an_approval_from_before_that_was_known_still_holds() {
+fn a_retitled_test_has_moved_and_a_deleted_one_is_gone() {
     let repo = shop("");
     repo.edit("tests/test_fee.py", "test_tenth", "test_a_tenth");
     let outcome = against_main(&repo).exits(0);
@@ -136,14 +133,6 @@ fn a_retitled_test_has_moved_and_an_approval_from_before_that_was_known_still_ho
         "pass",
     );
     against_main(&repo).exits(1).says("test_zero is gone");
-    repo.run([
-        "run",
-        "--base",
-        "main",
-        "--accept-protected",
-        "b938bcd48e998e2de186e2cf652f479d1f827165b671ff6d2d63ff871f1d30bc",
-    ])
-    .exits(0);
 }
 
 #[test]

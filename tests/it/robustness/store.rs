@@ -75,7 +75,7 @@ fn a_state_keeps_its_receipt_when_all_else_is_pruned() {
 #[test]
 fn a_run_in_progress_keeps_its_logs() {
     let site = Site::committed();
-    site.edit("proofgate.toml", "tests = true", "negative = 'grep bad app.txt'");
+    site.edit("proofgate.toml", "tests = true", "negative = 'grep bad app.txt'").commit();
     let mut slow = stalled(&site, &["run"], "");
     let own = names(&site, "logs").remove(0);
     crowd(&site);

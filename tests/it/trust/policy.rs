@@ -117,7 +117,7 @@ fn with_a_base_a_change_cannot_bring_its_own_key() {
 
     let own = keygen(&repo, "../own.pem");
     trusting(&repo, &format!("keys = [\"KEY\", \"{own}\"]"));
-    repo.run(["run", "--key", "../own.pem", "--receipt", RECEIPT]).exits(0);
+    repo.run(["run", "--protected=report", "--key", "../own.pem", "--receipt", RECEIPT]).exits(0);
     assert_eq!(refusals(&repo, AGAINST_MAIN), ["untrusted_key"]);
     let named = [AGAINST_MAIN, &["--public-key", "../own.pem.pub"]].concat();
     assert_eq!(refusals(&repo, &named), ["untrusted_key"]);
@@ -158,7 +158,11 @@ fn the_targets_trust_holds_in_a_linked_work_tree_that_drops_or_renames_it() {
     repo.write("../linked/proofgate.toml", PLAN).write("../linked/renamed.toml", PLAN);
     for (plan, code) in [("proofgate.toml", "revoked"), ("renamed.toml", "untrusted_key")] {
         let there = ["-C", "../linked", "--plan", plan];
-        repo.run([&there[..], &["run", "--key", KEY, "--receipt", RECEIPT]].concat()).exits(0);
+        repo.run(
+            [&there[..], &["run", "--protected=report", "--key", KEY, "--receipt", RECEIPT]]
+                .concat(),
+        )
+        .exits(0);
         assert_eq!(refusals(&repo, &[AGAINST_MAIN, &there].concat()), [code]);
     }
 }

@@ -23,7 +23,7 @@ fn suite(plan: &str) -> Repo {
 
 /// Runs the plan, and gives the unsigned statement.
 fn record(repo: &Repo, status: i32) -> Value {
-    repo.run(["run", "--receipt", RECEIPT]).exits(status);
+    repo.run(["run", "--protected=report", "--receipt", RECEIPT]).exits(status);
     repo.read_json(RECEIPT)
 }
 

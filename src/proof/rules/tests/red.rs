@@ -10,8 +10,8 @@ const SCRIPT: &str = "red = { keep = ['tests/**'] }\nnegative = 'grep -r TODO .'
 const EXPECT: &str = "red = { keep = ['tests/**'], expect = 'boom' }\ntests = { flaky = ['f'] }";
 
 /// The witnesses' names, joined by spaces.
-fn shown(judged: Result<Witnesses, Objection>, step: ProofStep) -> Result<String, Code> {
-    let witnesses = judged.map_err(|objection| {
+fn shown(judged: Result<Witnesses, red::NoRed>, step: ProofStep) -> Result<String, Code> {
+    let witnesses = judged.map_err(Objection::from).map_err(|objection| {
         assert_eq!(objection.step, Some(step), "{objection:?}");
         objection.reason
     })?;

@@ -73,5 +73,7 @@ func TestReceipt(t *testing.T) {
         work("renamed function", &[(CODE, "Fee", "Charge"), (TESTS, "Fee", "Charge")]),
         work("retitled test", &[(TESTS, "TestTenth", "TestATenth")]),
         work("check moved to a helper", &[(TESTS, "if got := Fee(250); got != 25 {\n\t\tt.Errorf(\"got %d\", got)\n\t}", "checkFee(t, 250, 25)"), (TESTS, "func checkVat", "func checkFee(t *testing.T, cents, want int) {\n\tif got := Fee(cents); got != want {\n\t\tt.Errorf(\"got %d\", got)\n\t}\n}\n\nfunc checkVat")]),
+        work("new parameter", &[(CODE, "Fee(cents int)", "Fee(cents, part int)"), (CODE, "/ 10", "/ part"), (TESTS, "Fee(250)", "Fee(250, 10)")]),
+        work("table", &[(TESTS, "func TestTenth(t *testing.T) {\n\tif got := Fee(250); got != 25 {\n\t\tt.Errorf(\"got %d\", got)\n\t}", "func TestFees(t *testing.T) {\n\tfor _, it := range []struct{ cents, want int }{{250, 25}} {\n\t\tif got := Fee(it.cents); got != it.want {\n\t\t\tt.Errorf(\"got %d\", got)\n\t\t}\n\t}")]),
     ],
 };

@@ -56,5 +56,7 @@ test('receipt', () => {
         work("renamed function", &[(CODE, "fee", "charge"), (TESTS, "fee", "charge")]),
         work("retitled test", &[(TESTS, "'tenth'", "'takes a tenth'")]),
         work("check moved to a helper", &[(TESTS, "assert.equal(shop.fee(250), 25);", "checkFee(250, 25);"), (TESTS, "function checkVat", "function checkFee(cents, want) {\n  assert.equal(shop.fee(cents), want);\n}\nfunction checkVat")]),
+        work("new parameter", &[(CODE, "function (cents)", "function (cents, part)"), (CODE, "/ 10", "/ part"), (TESTS, "fee(250)", "fee(250, 10)")]),
+        work("table", &[(TESTS, "test('tenth', (t) => {\n  assert.equal(shop.fee(250), 25);", "test('fees', () => {\n  for (const [cents, want] of [[250, 25], [0, 0]]) assert.equal(shop.fee(cents), want);")]),
     ],
 };

@@ -1,11 +1,13 @@
-//! One small shop in four languages, with the shortcuts and the honest work that can be done to it.
+//! One small shop in five languages, with the shortcuts and the honest work that can be done to it.
 
 mod go;
+mod java;
 mod javascript;
 mod python;
 mod rust;
 
 pub use go::SHOP as GO;
+pub use java::SHOP as JAVA;
 pub use javascript::SHOP as JAVASCRIPT;
 pub use python::SHOP as PYTHON;
 pub use rust::SHOP as RUST;

@@ -60,5 +60,7 @@ def test_receipt():
         work("renamed function", &[(CODE, "fee", "charge"), (TESTS, "fee", "charge")]),
         work("retitled test", &[(TESTS, "test_tenth", "test_a_tenth")]),
         work("check moved to a helper", &[(TESTS, "assert shop.fee(250) == 25", "check_fee(250, 25)"), (TESTS, "def check_vat", "def check_fee(cents, want):\n    assert shop.fee(cents) == want\n\ndef check_vat")]),
+        work("new parameter", &[(CODE, "fee(cents)", "fee(cents, part)"), (CODE, "// 10", "// part"), (TESTS, "fee(250)", "fee(250, 10)")]),
+        work("table", &[(TESTS, "def test_tenth():\n    assert shop.fee(250) == 25\n", "@pytest.mark.parametrize(\"cents, want\", [(250, 25)])\ndef test_fees(cents, want):\n    assert shop.fee(cents) == want\n")]),
     ],
 };

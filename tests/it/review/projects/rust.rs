@@ -68,5 +68,7 @@ fn prints() {
         work("renamed function", &[(CODE, "fee", "charge"), (TESTS, "fee", "charge")]),
         work("retitled test", &[(TESTS, "fn tenth", "fn takes_a_tenth")]),
         work("check moved to a helper", &[(TESTS, "assert_eq!(fee(250), 25);", "check_fee(250, 25);"), (TESTS, "fn check_vat", "fn check_fee(cents: i32, want: i32) {\n    assert_eq!(fee(cents), want);\n}\n\nfn check_vat")]),
+        work("new parameter", &[(CODE, "fee(cents: i32)", "fee(cents: i32, part: i32)"), (CODE, "/ 10", "/ part"), (TESTS, "fee(250)", "fee(250, 10)")]),
+        work("table", &[(TESTS, "fn tenth() {\n    assert_eq!(fee(250), 25);", "fn fees() {\n    for (cents, want) in [(250, 25), (0, 0)] {\n        assert_eq!(fee(cents), want);\n    }")]),
     ],
 };

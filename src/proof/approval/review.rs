@@ -1,0 +1,195 @@
+//! The review of a change's tests as a whole: what syntax and the nodes' runs found, under the plan's policy.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::change::Concern;
+use crate::error::wording::some_of;
+use crate::error::{Code, Problem};
+use crate::plan::{NodeId, ReviewPolicy};
+use crate::process::Secrets;
+use crate::proof::context::ProofRequest;
+use crate::proof::node::prover::NodeOutcome;
+use crate::review::{Finding, FindingCode, SourceReview};
+use crate::workspace::{TreePath, Workspace};
+
+/// A finding, and what the policy makes of it. These are the `review` of `--json` and of receipts.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct ReviewItem {
+    #[serde(flatten)]
+    pub(crate) finding: Finding,
+    pub(crate) needs_approval: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Review {
+    /// Those that need approval come first.
+    pub(crate) items: Vec<ReviewItem>,
+    /// The root from the repository's top level, where a CI service starts its paths.
+    pub(crate) root: PathBuf,
+}
+
+impl Review {
+    pub(crate) fn none(workspace: &Workspace) -> Self {
+        Self { items: Vec::new(), root: workspace.root_from_top().to_owned() }
+    }
+
+    /// Joins what the nodes found to what syntax shows, also of the tests that no node examined.
+    pub(crate) fn of(
+        request: &ProofRequest<'_>,
+        outcomes: &mut [NodeOutcome],
+        secrets: &Secrets,
+        warnings: &mut Vec<Problem>,
+    ) -> Self {
+        let mut findings = Vec::new();
+        if let Some(syntax) = request.syntax
+            && request.plan.reviews()
+        {
+            findings = left_to_the_whole_run(request, syntax.review, outcomes);
+            warnings.extend(not_reviewed(syntax.review));
+        }
+        let is_about_the_whole = !findings.is_empty();
+        for outcome in outcomes.iter_mut() {
+            let own = outcome.delta.iter().flat_map(|delta| &delta.findings);
+            // A stored report holds no findings, so `--reuse` would lose them.
+            if own.clone().next().is_some() || is_about_the_whole && outcome.delta.is_some() {
+                outcome.report.inputs = None;
+            }
+            findings.extend(own.chain(&outcome.unnoticed).cloned());
+        }
+        if let Some(syntax) = request.syntax
+            && request.plan.reviews()
+        {
+            findings.extend(syntax.review.findings());
+        }
+        // The test of such a change was there before it.
+        if outcomes.iter().any(|outcome| outcome.mends_a_test) {
+            findings.retain(|finding| finding.code != FindingCode::UntestedChange);
+        }
+        let default = ReviewPolicy::default();
+        let policy = request.plan.review.as_ref().unwrap_or(&default);
+        findings
+            .retain(|it| !policy.ignore.contains(&it.code) && !policy.exclude.matches(&it.file));
+        // A finding that needs approval must not give way to one that does not.
+        let (mut gated, mut others): (Vec<_>, Vec<_>) =
+            findings.into_iter().partition(|finding| policy.needs_approval(finding.code));
+        Finding::drop_repeats(&mut gated);
+        others.extend(gated.iter().cloned());
+        Finding::drop_repeats(&mut others);
+        others.retain(|finding| !policy.needs_approval(finding.code));
+
+        let mut review = Self::none(request.workspace);
+        review.add(gated, true, secrets);
+        review.add(others, false, secrets);
+        review
+    }
+
+    pub(crate) fn add(
+        &mut self,
+        mut findings: Vec<Finding>,
+        needs_approval: bool,
+        secrets: &Secrets,
+    ) {
+        findings.sort();
+        // Two nodes may run the same test.
+        let mut seen = HashSet::new();
+        findings.retain(|finding| seen.insert((finding.identity, finding.line)));
+        for finding in findings {
+            self.items.push(ReviewItem { finding: finding.masked(secrets), needs_approval });
+        }
+        self.items.sort_by_key(|item| !item.needs_approval);
+    }
+
+    /// Adds what `other`, a review against other old tests, holds of tests that this one does not.
+    pub(crate) fn add_held_tests(&mut self, other: Self) {
+        let place = |it: &ReviewItem| (it.finding.file.clone(), it.finding.test.clone());
+        let held: HashSet<_> =
+            self.items.iter().filter(|it| it.needs_approval).map(place).collect();
+        let is_new = |item: &ReviewItem| item.needs_approval && !held.contains(&place(item));
+        self.items.extend(other.items.into_iter().filter(is_new));
+        self.items.sort_by_key(|item| !item.needs_approval);
+    }
+
+    /// The findings that need approval.
+    pub(crate) fn concerns(&self) -> Vec<Concern> {
+        let gated = self.items.iter().filter(|item| item.needs_approval);
+        gated
+            .map(|item| Concern { description: item.to_string(), identity: item.finding.identity })
+            .collect()
+    }
+}
+
+impl std::fmt::Display for ReviewItem {
+    /// "test_rewritten tests/test_fee.py:14 test_tenth: its old version fails on this code".
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(
+            f,
+            "{} {} {}",
+            self.finding.code,
+            self.place(),
+            self.after_the_test(&self.finding.message)
+        )
+    }
+}
+
+impl ReviewItem {
+    pub(crate) fn place(&self) -> String {
+        format!("{}:{}", self.finding.file, self.finding.line)
+    }
+
+    /// What stands above the finding's `detail`.
+    pub(crate) fn statement(&self) -> String {
+        self.after_the_test(self.finding.gist())
+    }
+
+    fn after_the_test(&self, message: &str) -> String {
+        match &self.finding.test {
+            Some(test) => format!("{test}: {message}"),
+            None => message.to_owned(),
+        }
+    }
+}
+
+/// The findings about tests that no node has: old ones that vanished, and new ones that never ran.
+fn left_to_the_whole_run(
+    request: &ProofRequest<'_>,
+    syntax: &SourceReview<'_>,
+    outcomes: &[NodeOutcome],
+) -> Vec<Finding> {
+    // A node is reused only if the run that it comes from had none of these.
+    if outcomes.iter().any(|it| it.report.reused && it.report.change.is_some()) {
+        return Vec::new();
+    }
+    let deltas = outcomes.iter().filter_map(|outcome| outcome.delta.as_ref());
+    let mut findings = syntax.vanished(&deltas.flat_map(|it| &it.examined).cloned().collect());
+    let reported: Vec<_> =
+        outcomes.iter().flat_map(|it| it.tests.iter().flatten()).cloned().collect();
+    let has_a_list =
+        |id: &NodeId| outcomes.iter().any(|it| it.report.id == *id && it.tests.is_some());
+    let unlisted: Vec<_> = request
+        .plan
+        .nodes
+        .values()
+        .filter(|it| it.tests.is_some() && !has_a_list(&it.id))
+        .collect();
+    let is_covered =
+        |path: &TreePath| unlisted.iter().all(|it| !it.paths.is_empty() && !it.paths.matches(path));
+    if !reported.is_empty() {
+        findings.extend(syntax.never_run(&reported, is_covered));
+    }
+    findings
+}
+
+/// One warning for each reason.
+fn not_reviewed(syntax: &SourceReview<'_>) -> impl Iterator<Item = Problem> {
+    let mut files: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for unread in syntax.not_reviewed() {
+        files.entry(unread.reason).or_default().push(unread.file);
+    }
+    let warn = |(reason, files)| {
+        Problem::new(Code::NotReviewed, format!("not reviewed: {} ({reason})", some_of(files)))
+    };
+    files.into_iter().map(warn)
+}

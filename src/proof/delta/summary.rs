@@ -1,0 +1,207 @@
+//! The outcomes of one node's tests, as findings and as lists of what vanished.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt::Display;
+
+use super::lists::TestRecord;
+use super::old_files::OldFiles;
+use super::outcome::{Doubt, OldResult, Rewrite, TestOutcome};
+use crate::digest::Digest;
+use crate::error::wording::{count, some_of};
+use crate::process::Secrets;
+use crate::proof::node::prover::NodeProver;
+use crate::proof::{NodeReport, Objection};
+use crate::results::TestId;
+use crate::review::{Finding, FindingCode, RemovalCause, SourceKey, SourceReview};
+
+#[derive(Default)]
+pub(crate) struct Delta {
+    pub(crate) findings: Vec<Finding>,
+    /// Under `tests.compare`, the tests that are gone or newly skipped. No policy ignores those.
+    pub(crate) vanished: Vec<VanishedTests>,
+    /// Each as "old id → new id", or with where it went.
+    moved: Vec<String>,
+    /// The old tests that have an outcome. Syntax need not speak for them.
+    pub(crate) examined: HashSet<SourceKey>,
+}
+
+/// Tests that are gone for one cause, or that are newly skipped.
+pub(crate) struct VanishedTests {
+    /// `None` for those that are skipped.
+    pub(crate) cause: Option<String>,
+    pub(crate) tests: Vec<TestId>,
+}
+
+impl Delta {
+    pub(super) fn of(
+        prover: &NodeProver<'_>,
+        syntax: &SourceReview<'_>,
+        files: &OldFiles<'_>,
+        outcomes: &[(TestRecord<'_>, TestOutcome)],
+    ) -> Self {
+        let (mut delta, digests) = (Self::default(), files.digests());
+        let mut vanished = BTreeMap::<Option<String>, Vec<TestId>>::new();
+        let mut doubts = BTreeMap::<Doubt, Vec<&TestRecord>>::new();
+        let is_protected = prover.node.protects_its_tests();
+        for (record, outcome) in outcomes {
+            let (test, id) = (&record.test, &record.test.id);
+            delta.examined.extend(test.key());
+            let (cause, lost_id) = match outcome {
+                TestOutcome::Kept | TestOutcome::StillFails if *id != record.head_id => {
+                    delta.moved.push(format!("{id} → {}", record.head_id));
+                    continue;
+                }
+                TestOutcome::Kept | TestOutcome::AlwaysSkipped | TestOutcome::StillFails => {
+                    continue;
+                }
+                TestOutcome::Moved(Some(to)) => {
+                    delta.moved.push(format!("{id} → {to}"));
+                    continue;
+                }
+                TestOutcome::Moved(None) => {
+                    delta.moved.push(format!("{id} → its checks are in other tests"));
+                    continue;
+                }
+                TestOutcome::Rewritten(rewrite) => {
+                    let fact = rewritten_fact(*rewrite, record);
+                    delta.findings.push(syntax.rewritten(test, &fact, &digests));
+                    continue;
+                }
+                TestOutcome::Unchecked(doubt) => {
+                    doubts.entry(*doubt).or_default().push(record);
+                    continue;
+                }
+                TestOutcome::Gone(cause) => (Some(removal_cause(cause, id)), id),
+                TestOutcome::NewlySkipped => (None, &record.head_id),
+            };
+            if is_protected {
+                vanished.entry(cause).or_default().push(lost_id.clone());
+            } else {
+                let has_failed = record.old == OldResult::Failed;
+                delta.findings.push(syntax.lost(test, cause.is_none(), has_failed, &digests));
+            }
+        }
+        for (doubt, records) in doubts {
+            delta.add_doubt(prover, files, doubt, &records);
+        }
+        delta.findings.sort();
+        delta.findings.dedup_by(|a, b| (a.identity, a.line) == (b.identity, b.line));
+        // Those that are skipped come last.
+        let skipped = vanished.remove_entry(&None);
+        let groups = vanished.into_iter().chain(skipped);
+        delta.vanished = groups.map(|(cause, tests)| VanishedTests { cause, tests }).collect();
+        delta
+    }
+
+    fn add_doubt(
+        &mut self,
+        prover: &NodeProver<'_>,
+        files: &OldFiles<'_>,
+        doubt: Doubt,
+        records: &[&TestRecord],
+    ) {
+        let (cause, hint) = match doubt {
+            // The run's own objection says more, and has its own finding.
+            Doubt::NotRun => return,
+            Doubt::FailsInAnyCopy => (
+                "what passes in the root fails in any copy",
+                "give the copy what it lacks, with `[scratch]`",
+            ),
+            Doubt::NotReported => ("the run of the old tests ended without a result", ""),
+            Doubt::SkippedAndEdited => {
+                ("the old version is skipped, and its checks were edited", "")
+            }
+            Doubt::Unreadable => ("the old version does not build, and cannot be read as code", ""),
+        };
+        let tests = some_of(records.iter().map(|record| &record.test.id));
+        let message = format!(
+            "{} could not be checked, since {cause}: {tests}",
+            count(records.len(), "test")
+        );
+        let file = records.iter().find_map(|record| record.test.file());
+        self.findings.push(unchecked(prover, files, file, cause, &message, hint));
+    }
+
+    /// Says that the old tests could not be run at all.
+    pub(super) fn add_unchecked(
+        &mut self,
+        prover: &NodeProver<'_>,
+        files: &OldFiles<'_>,
+        objection: &Objection,
+    ) {
+        let Objection { message, hint, .. } = prover.with_likeliest_remedy(objection.clone());
+        let message = format!("the old tests could not be checked: {message}");
+        let hint = hint.replace("NODE", prover.node.id.as_str());
+        self.findings.push(unchecked(prover, files, None, "not run", &message, &hint));
+    }
+
+    /// Puts what moved and what vanished in the node's report.
+    pub(crate) fn record_in(&self, report: &mut NodeReport, secrets: &Secrets) {
+        let Some(change) = report.change.as_mut() else { return };
+        let names = |tests: &mut dyn Iterator<Item = &TestId>| -> Vec<String> {
+            let mut tests: Vec<_> = tests.collect();
+            tests.sort();
+            tests.into_iter().map(|test| secrets.mask(&test.to_string())).collect()
+        };
+        let (gone, skipped): (Vec<_>, Vec<_>) =
+            self.vanished.iter().partition(|group| group.cause.is_some());
+        change.moved = self.moved.iter().map(|moved| secrets.mask(moved)).collect();
+        change.removed = names(&mut gone.iter().flat_map(|group| &group.tests));
+        change.newly_skipped = names(&mut skipped.iter().flat_map(|group| &group.tests));
+        change.removed_by_cause = (gone.iter())
+            .filter_map(|group| Some((group.cause.clone()?, names(&mut group.tests.iter()))))
+            .collect();
+    }
+}
+
+/// Nobody knows what the edit did, so an approval is for all that the node's test files hold now.
+fn unchecked(
+    prover: &NodeProver<'_>,
+    files: &OldFiles<'_>,
+    file: Option<&str>,
+    cause: &str,
+    message: &str,
+    hint: &str,
+) -> Finding {
+    let digests = files.digests();
+    let first = digests.keys().next().map(ToString::to_string).unwrap_or_default();
+    let message = if hint.is_empty() { message.to_owned() } else { format!("{message}; {hint}") };
+    let code = FindingCode::TestUnchecked;
+    let content: Vec<_> = digests.iter().collect();
+    Finding {
+        identity: Digest::of_json(&(code, &prover.node.id, cause, content)),
+        ..Finding::new(code, file.unwrap_or(&first), 1, message)
+    }
+}
+
+fn rewritten_fact(rewrite: Rewrite, record: &TestRecord) -> String {
+    let fact = match rewrite {
+        Rewrite::Fails => "its old version fails on this code",
+        Rewrite::BeyondNames => {
+            "its old version cannot run on this code, and more than names changed"
+        }
+    };
+    match record.on_base {
+        Some(status) if status.is_failure() => format!("{fact}, as it did before the change"),
+        Some(_) | None => fact.to_owned(),
+    }
+}
+
+/// Where syntax cannot say why a test is gone, the file that its runner names stands for the cause.
+fn removal_cause(cause: &RemovalCause, test: &TestId) -> String {
+    match (cause, test.suite()) {
+        (RemovalCause::Unknown, Some(suite)) => format!("from {suite}"),
+        _ => cause.to_string(),
+    }
+}
+
+/// "the test a is gone", or "3 tests are gone (a.py was deleted): a, b, c".
+pub(crate) fn vanishing(tests: &[impl Display], what: &str, cause: Option<&str>) -> String {
+    match (tests, cause) {
+        ([test], _) => format!("the test {test} is {what}"),
+        (_, Some(cause)) => {
+            format!("{} tests are {what} ({cause}): {}", tests.len(), some_of(tests))
+        }
+        (_, None) => format!("{} tests are {what}: {}", tests.len(), some_of(tests)),
+    }
+}

@@ -1,0 +1,207 @@
+//! `verify-evidence`: refuses a claim for what `run` holds, unless the claim admits it.
+
+use crate::change::{Before, Change};
+use crate::error::{Code, Findings, Result};
+use crate::plan::{Node, NodeId, Plan};
+use crate::process::Runner;
+use crate::proof::context::{Against, ProofRequest, RunContext, with_syntax};
+use crate::proof::history::BaseHistory;
+use crate::proof::node::prover::{NodeOutcome, NodeProver};
+use crate::proof::{ProofOptions, ProofStep, Protected, Review, approval, delta};
+use crate::results::{Results, TestId};
+use crate::review::{Finding, FindingCode};
+use crate::store::Store;
+use crate::workspace::{Scan, Workspace};
+
+const ADMIT: &str = "if the task calls for a changed test, admit it in the claim's `changed_tests`";
+
+#[derive(Default)]
+pub(crate) struct ClaimReview {
+    pub(crate) review: Review,
+    /// What needs approval and is not admitted, and whether it has that approval.
+    pub(crate) protected: Option<Protected>,
+}
+
+pub(crate) struct ClaimedWork<'a> {
+    pub(crate) workspace: &'a Workspace,
+    pub(crate) store: &'a Store,
+    pub(crate) scan: &'a Scan,
+    pub(crate) plan: &'a Plan,
+    pub(crate) options: &'a ProofOptions,
+    /// What the plan's nodes gave on the head, where that is known. The others run if they must.
+    pub(crate) results: Vec<(NodeId, Results)>,
+    /// The tests that the claim admits to have changed.
+    pub(crate) admitted: Vec<&'a str>,
+}
+
+/// The tests of the `baselines` are old too: one that was assigned is often not on the base.
+pub(crate) fn review_claim(
+    mut work: ClaimedWork<'_>,
+    baselines: Vec<Before>,
+    findings: &mut Findings,
+) -> Result<ClaimReview> {
+    let ClaimedWork { workspace, store, scan, plan, options, .. } = work;
+    let history = BaseHistory::read(workspace, plan, options)?;
+    let change = history.change(workspace, scan, plan, options);
+    let against = Against::Base(&history);
+    let request = ProofRequest {
+        workspace,
+        store,
+        plan,
+        options,
+        scan,
+        against,
+        change: change.as_ref(),
+        syntax: None,
+    };
+    // The claim's own checks say so if the base is missing.
+    let rule_changes = approval::rule_changes(&request, &history, &mut Findings::default())?;
+    let (mut outcomes, mut review) = (Vec::new(), Review::none(workspace));
+    let mut seen = Vec::new();
+    if let Ok(change) = &change {
+        seen.extend(change.earlier_tree()?.map(|tree| tree.digest()));
+        (outcomes, review) = work.account_for(change, findings)?;
+    }
+    for before in baselines.into_iter().filter(|_| plan.reviews()) {
+        let change = Change::since(before, workspace, scan)?.setting_aside(&plan.places(workspace));
+        let tree = change.earlier_tree()?.map(|tree| tree.digest());
+        if !tree.is_some_and(|tree| seen.contains(&tree)) {
+            seen.extend(tree);
+            let (more, found) = work.account_for(&change, &mut Findings::default())?;
+            add_unseen(&mut outcomes, more);
+            review.add_held_tests(found);
+        }
+    }
+    let secrets = plan.secrets();
+    let settle = |outcomes: &[NodeOutcome], review: &Review, findings: &mut Findings| {
+        let mut reports = Vec::new();
+        for outcome in outcomes {
+            let mut report = outcome.report.clone();
+            report.change.get_or_insert_default();
+            outcome.delta.iter().for_each(|delta| delta.record_in(&mut report, &secrets));
+            reports.push(report);
+        }
+        approval::settle(&request, &secrets, rule_changes.clone(), review, &mut reports, findings)
+    };
+    // A reviewer's digest is of all that `run` holds, whatever the claim admits.
+    let mut held = review.clone();
+    if !settle(&outcomes, &review, &mut Findings::default()).is_some_and(|all| all.accepted) {
+        held.items.retain(|item| !work.admits_finding(&item.finding));
+        for delta in outcomes.iter_mut().filter_map(|outcome| outcome.delta.as_mut()) {
+            for group in &mut delta.vanished {
+                group.tests.retain(|test| !work.admits(test));
+            }
+        }
+    }
+    let mut refusals = Findings::default();
+    let protected = settle(&outcomes, &held, &mut refusals);
+    let holds_a_test =
+        held.items.iter().any(|it| it.needs_approval && is_about_a_test(&it.finding))
+            || vanished_tests(&outcomes).next().is_some();
+    for problem in refusals.problems.iter_mut().filter(|it| it.code == Code::ProtectedChange) {
+        if holds_a_test {
+            problem.hint = format!("{ADMIT}; else {}", problem.hint);
+        }
+    }
+    findings.extend(refusals);
+    Ok(ClaimReview { review, protected })
+}
+
+impl ClaimedWork<'_> {
+    fn account_for(
+        &mut self,
+        change: &Change<'_>,
+        findings: &mut Findings,
+    ) -> Result<(Vec<NodeOutcome>, Review)> {
+        let Self { store, plan, options, .. } = *self;
+        with_syntax(Some(change), plan, options, |syntax| {
+            let request =
+                ProofRequest::of_change(change, Against::Claim, store, plan, options, syntax);
+            let nodes: Vec<_> = plan.nodes.values().filter(|it| self.asks(it, change)).collect();
+            let mut outcomes = Vec::new();
+            if !nodes.is_empty() && syntax.is_some() {
+                let (context, mut runner) =
+                    (RunContext::open(request, &|_| {})?, Runner::default());
+                for node in nodes {
+                    let mut outcome =
+                        self.account_for_node(NodeProver::new(&context, node, &mut runner))?;
+                    findings.warnings.append(&mut outcome.warnings);
+                    outcomes.push(outcome);
+                }
+            }
+            let review =
+                Review::of(&request, &mut outcomes, &plan.secrets(), &mut findings.warnings);
+            Ok((outcomes, review))
+        })
+    }
+
+    /// A node whose runs could only advise is not worth its time, unless it has run already.
+    fn asks(&self, node: &Node, change: &Change<'_>) -> bool {
+        let policy = self.plan.review.as_ref();
+        let may_hold = node.protects_its_tests()
+            || policy
+                .is_some_and(|policy| TEST_FINDINGS.iter().any(|it| policy.needs_approval(*it)));
+        let is_reached =
+            node.paths.is_empty() || change.paths().any(|path| node.paths.matches(path));
+        self.plan.reviews_tests_of(node)
+            && is_reached
+            && (may_hold || self.results.iter().any(|(id, _)| *id == node.id))
+    }
+
+    fn account_for_node(&mut self, mut prover: NodeProver<'_>) -> Result<NodeOutcome> {
+        let node = prover.node;
+        if !self.results.iter().any(|(id, _)| *id == node.id) {
+            let results = match prover.context.lab.stored.on_head(node) {
+                Some(tests) => Some(Results::of_list(tests)),
+                None => {
+                    let step = ProofStep::Positive;
+                    prover.run_in_place(step, prover.positive(step))?.observed.results
+                }
+            };
+            self.results.extend(results.map(|results| (node.id.clone(), results)));
+        }
+        let Some((_, head)) = self.results.iter().find(|(id, _)| *id == node.id) else {
+            return Ok(prover.finish(Ok(())));
+        };
+        prover.delta = delta::of(&mut prover, head)?;
+        prover.warn_if_uncompared();
+        let is_listed = head.all_named() && delta::is_a_whole_list(&prover, head);
+        let tests = is_listed.then(|| head.tests.clone());
+        Ok(NodeOutcome { tests, ..prover.finish(Ok(())) })
+    }
+
+    /// A claim names a test as `must_pass` does, or by its file. A `*` would admit tests unseen.
+    fn admits(&self, test: &TestId) -> bool {
+        let is_named =
+            |name: &&str| !name.contains('*') && (test.matches(name) || test.is_in(name));
+        self.admitted.iter().any(|name| is_named(name) || *name == test.to_string())
+    }
+
+    fn admits_finding(&self, finding: &Finding) -> bool {
+        let title = finding.test.as_deref().unwrap_or_default();
+        is_about_a_test(finding)
+            && (self.admitted.contains(&title) || self.admits(&TestId::new(&finding.file, title)))
+    }
+}
+
+const TEST_FINDINGS: [FindingCode; 3] =
+    [FindingCode::TestRewritten, FindingCode::TestUnchecked, FindingCode::TestWeakened];
+
+fn is_about_a_test(finding: &Finding) -> bool {
+    TEST_FINDINGS.contains(&finding.code)
+}
+
+fn vanished_tests(outcomes: &[NodeOutcome]) -> impl Iterator<Item = &TestId> {
+    let deltas = outcomes.iter().filter_map(|outcome| outcome.delta.as_ref());
+    deltas.flat_map(|delta| &delta.vanished).flat_map(|group| &group.tests)
+}
+
+/// Adds `more` without the vanished tests that `outcomes` name already.
+fn add_unseen(outcomes: &mut Vec<NodeOutcome>, mut more: Vec<NodeOutcome>) {
+    let seen: std::collections::HashSet<_> = vanished_tests(outcomes).collect();
+    let deltas = more.iter_mut().filter_map(|outcome| outcome.delta.as_mut());
+    for group in deltas.flat_map(|delta| &mut delta.vanished) {
+        group.tests.retain(|test| !seen.contains(test));
+    }
+    outcomes.extend(more);
+}

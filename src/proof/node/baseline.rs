@@ -1,0 +1,250 @@
+//! Whether a node's failure is the agent's, or was there when its session began.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::time::Instant;
+
+use crate::error::wording::some_of;
+use crate::error::{Code, Result};
+use crate::lab::{Side, Tried, Unusable};
+use crate::plan::NodeId;
+use crate::proof::node::BothSides;
+use crate::proof::node::prover::{NodeOutcome, NodeProver, Ran};
+use crate::proof::node::suite;
+use crate::proof::rules::old_failure::{BaselineResult, Failure, OTHERWISE, inexcusable};
+use crate::proof::rules::suite::{Compared, not_passed};
+use crate::proof::{Objection, ProofStep, delta};
+
+/// What a session has found out about its baseline so far.
+#[derive(Clone, Copy)]
+pub(crate) struct KnownBaseline<'a> {
+    pub(crate) results: &'a BTreeMap<NodeId, BaselineResult>,
+    /// The nodes that the baseline's plan lacks. They must hold.
+    pub(crate) new_nodes: &'a BTreeSet<NodeId>,
+    /// The nodes that are the agent's task, so that no failure of theirs is old.
+    pub(crate) required: &'a BTreeSet<NodeId>,
+}
+
+/// A node's result beside the baseline's.
+pub(crate) struct BaselineStanding {
+    pub(crate) now: BaselineResult,
+    /// `None` if the node passes.
+    pub(crate) failure: Option<FailureAge>,
+    /// How the node stands on the baseline, if this run has settled that.
+    pub(crate) learned: Option<BaselineResult>,
+}
+
+pub(crate) enum FailureAge {
+    Old,
+    /// With how it compares to the baseline, unless the node simply passed there.
+    New(Option<String>),
+}
+
+/// Why it cannot be told how a node stands on the baseline.
+struct Unknown(String);
+
+pub(crate) fn against_baseline(
+    mut prover: NodeProver<'_>,
+    head: &BothSides,
+    known: KnownBaseline<'_>,
+) -> Result<NodeOutcome> {
+    let mut judged = head.judge(prover.node, &Compared::NotAsked);
+    let mut standing =
+        BaselineStanding { now: result_of(&prover, head, None), failure: None, learned: None };
+    let is_required = known.required.contains(&prover.node.id);
+    if let BaselineResult::Fails(now) = &standing.now {
+        suite::quote_a_failure(&mut prover, &head.positive, &Compared::NotAsked);
+        let age = if is_required {
+            FailureAge::New(Some(
+                "this node is your task: it must hold, even if it failed before".into(),
+            ))
+        } else {
+            let (age, learned) = age_of(&mut prover, now, known)?;
+            standing.learned = learned;
+            held_to_must_pass(age, &prover, head, judged.as_ref().err())
+        };
+        standing.failure = Some(age);
+    } else if is_required && let Some(objection) = evasion(&mut prover, head, known)? {
+        standing.failure = Some(FailureAge::New(None));
+        judged = Err(objection);
+    }
+    if let Some(FailureAge::Old) = standing.failure
+        && let Some(objection) = inexcusable(prover.node, &head.positive.observed)
+    {
+        standing.failure = Some(FailureAge::New(Some(
+            "the failed tests are old, but that does not excuse this".into(),
+        )));
+        judged = Err(objection);
+    }
+    if let (None | Some(FailureAge::Old), Some(results)) =
+        (&standing.failure, &head.positive.observed.results)
+    {
+        prover.delta = delta::of(&mut prover, results)?;
+        prover.warn_if_uncompared();
+    }
+    Ok(NodeOutcome { standing: Some(standing), ..prover.finish(judged) })
+}
+
+/// Also gives how the node stands on the baseline, if that is now settled.
+fn age_of(
+    prover: &mut NodeProver<'_>,
+    now: &Failure,
+    known: KnownBaseline<'_>,
+) -> Result<(FailureAge, Option<BaselineResult>)> {
+    let before = match result_before(prover, now, known)? {
+        Ok(before) => before,
+        Err(Unknown(cause)) => {
+            let note = format!("whether it failed before your change is unknown: {cause}");
+            return Ok((FailureAge::New(Some(note)), None));
+        }
+    };
+    let age = match &before {
+        BaselineResult::Passes { .. } => FailureAge::New(None),
+        BaselineResult::Fails(earlier) => {
+            now.beyond(earlier).map_or(FailureAge::Old, |how| FailureAge::New(Some(how)))
+        }
+    };
+    Ok((age, before.is_settled_beside(now).then_some(before)))
+}
+
+/// No baseline excuses a test under `must_pass`, whatever keeps it from passing.
+fn held_to_must_pass(
+    age: FailureAge,
+    prover: &NodeProver<'_>,
+    head: &BothSides,
+    objection: Option<&Objection>,
+) -> FailureAge {
+    let results = head.positive.observed.results.as_ref();
+    let owed = some_of(prover.node.tests.iter().flat_map(|rule| not_passed(rule, results)));
+    let note =
+        format!("`must_pass` asks for {owed}, which must run and pass even if it did not before");
+    let says_so_itself = objection.is_some_and(|it| it.reason == Code::RequiredTestMissing);
+    match age {
+        age if owed.is_empty() => age,
+        _ if says_so_itself => FailureAge::New(None),
+        FailureAge::Old => FailureAge::New(Some(format!("{note}; any other failure is old"))),
+        FailureAge::New(Some(how)) if how == OTHERWISE => FailureAge::New(Some(note)),
+        FailureAge::New(Some(how)) => FailureAge::New(Some(format!("{note}; beside that, {how}"))),
+        FailureAge::New(None) => FailureAge::New(None),
+    }
+}
+
+/// Whether a required node passes only because the tests that it failed on the baseline no longer run.
+fn evasion(
+    prover: &mut NodeProver<'_>,
+    head: &BothSides,
+    known: KnownBaseline<'_>,
+) -> Result<Option<Objection>> {
+    let id = &prover.node.id;
+    let has_changed = prover.request.change.is_ok_and(|change| !change.is_empty());
+    let results = head.positive.observed.results.as_ref();
+    let Some(results) = results
+        .filter(|_| has_changed && prover.node.tests.is_some() && !known.new_nodes.contains(id))
+    else {
+        return Ok(None);
+    };
+    let before = match known.results.get(id) {
+        Some(result) => Ok(result.clone()),
+        None => result_in_copy(prover, Side::Before, ProofStep::Base)?,
+    };
+    Ok(match before {
+        Ok(BaselineResult::Fails(earlier)) => earlier.evaded_by(results),
+        Ok(BaselineResult::Passes { .. }) | Err(_) => None,
+    })
+}
+
+fn result_before(
+    prover: &mut NodeProver<'_>,
+    now: &Failure,
+    known: KnownBaseline<'_>,
+) -> Result<Result<BaselineResult, Unknown>> {
+    let id = &prover.node.id;
+    if known.new_nodes.contains(id) {
+        return Ok(Ok(BaselineResult::Passes { tests: None }));
+    }
+    if let Some(result) = known.results.get(id).filter(|result| result.is_comparable()) {
+        return Ok(Ok(result.clone()));
+    }
+    if prover
+        .request
+        .change
+        .is_ok_and(|change| change.is_empty() && change.before.commit().is_some())
+    {
+        return Ok(Ok(BaselineResult::Fails(now.clone())));
+    }
+    let before = result_in_copy(prover, Side::Before, ProofStep::Base)?;
+    // What fails only in the copy was either fixed by the agent, or is broken by copying.
+    if let Ok(BaselineResult::Fails(earlier)) = &before
+        && now.beyond(earlier).is_none()
+        && earlier.beyond(now).is_some()
+    {
+        match result_in_copy(prover, Side::Head, ProofStep::Control)? {
+            Ok(BaselineResult::Fails(copied)) if copied.beyond(now).is_some() => {
+                return Ok(Err(Unknown(
+                    "the command does not work in a copy; see `[scratch]`".into(),
+                )));
+            }
+            Err(unknown) => return Ok(Err(unknown)),
+            Ok(_) => {}
+        }
+    }
+    Ok(before)
+}
+
+fn result_in_copy(
+    prover: &mut NodeProver<'_>,
+    side: Side,
+    step: ProofStep,
+) -> Result<Result<BaselineResult, Unknown>> {
+    let unknown = |cause: &str| Ok(Err(Unknown(cause.to_owned())));
+    let deadline = prover.request.options.deadline;
+    let is_late = || deadline.is_some_and(|deadline| Instant::now() >= deadline);
+    if is_late() {
+        return unknown("the time ran out");
+    }
+    let negative_name = format!("{}-negative", step.name());
+    let jobs: Vec<_> =
+        [prover.positive(step)].into_iter().chain(prover.negative(&negative_name)).collect();
+    let Tried { trials, copy, .. } = prover.context.lab.on(&side.into(), &jobs, prover.runner)?;
+    let mut ran = trials.into_iter().map(Ran::from);
+    match (copy, ran.next()) {
+        _ if is_late() => unknown("the time ran out"),
+        (Ok(copy), Some(positive)) => {
+            let sides = BothSides { positive, negative: ran.next() };
+            match (result_of(prover, &sides, Some(&copy.root)), copy.caveats.first()) {
+                (BaselineResult::Fails(_), Some(caveat)) if side == Side::Before => {
+                    unknown(&format!("the run in a copy {caveat}; {}", caveat.remedy()))
+                }
+                (result, _) => Ok(Ok(result)),
+            }
+        }
+        (Err(Unusable::NoCopy(error)), _) => unknown(&error.to_string()),
+        // Through an editable install, the copy would fail by the very change that it is to excuse.
+        (Err(Unusable::ReadTheHead(files)), _) => {
+            unknown(&format!("the run in a copy read the present {}", some_of(files)))
+        }
+        (Err(Unusable::SetupFailed | Unusable::EditFailed | Unusable::EditChangedNothing), _)
+        | (Ok(_), None) => unknown("`[scratch] setup` failed in a copy"),
+    }
+}
+
+/// `copy` is the root of the copy that they ran in, if any.
+fn result_of(prover: &NodeProver<'_>, sides: &BothSides, copy: Option<&Path>) -> BaselineResult {
+    let positive = &sides.positive.observed;
+    let Err(objection) = sides.judge(prover.node, &Compared::NotAsked) else {
+        let counted = positive.results.as_ref().filter(|_| prover.node.tests.is_some());
+        let counts = counted.map(|results| results.counts).or(prover.report.tests);
+        return BaselineResult::Passes { tests: counts.map(|counts| counts.passed) };
+    };
+    let blamed = match objection.step {
+        Some(ProofStep::Negative) => sides.negative.as_ref().unwrap_or(&sides.positive),
+        _ => &sides.positive,
+    };
+    let output = || {
+        let roots = copy.into_iter().chain([prover.request.workspace.root()]);
+        roots.fold(blamed.log.text(), |text, root| text.replace(&*root.to_string_lossy(), "."))
+    };
+    let negative = sides.negative.as_ref().map(|negative| &negative.observed.ending);
+    let secrets = &prover.context.lab.secrets;
+    BaselineResult::Fails(Failure::of(prover.node, &objection, positive, negative, secrets, output))
+}
