@@ -9,6 +9,7 @@ use super::{Cli, Context, checkouts};
 use crate::error::{Code, Error, Exit, Findings, Problem, Result};
 use crate::hook::{self, Host, HostEvent, Payload, Reply, install};
 use crate::plan::Plan;
+use crate::process::installed_program;
 use crate::report::hook::{InstallReport, answer};
 
 #[derive(Debug, clap::Args)]
@@ -65,8 +66,7 @@ fn install(host: Host, context: &Context) -> Result<Exit> {
         let problem = Problem::new(Code::NoPlan, "there is no plan yet for the hook to prove");
         findings.warnings.push(problem.hint("run `proofgate init`"));
     }
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    if !std::env::split_paths(&path).any(|folder| folder.join("proofgate").is_file()) {
+    if installed_program("proofgate").is_none() {
         let problem = Problem::new(Code::LaunchFailed, "`proofgate` is not on PATH");
         findings.warnings.push(problem.hint("put it there, or the host cannot start the hook"));
     }

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::ffi::OsString;
 use std::fmt;
-use std::os::unix::fs::PermissionsExt;
 
 use serde::{Deserialize, Serialize};
+
+use crate::process::installed_program;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -32,13 +33,7 @@ impl CommandLine {
 
     /// How to run it: with bash, whose rules agents write for, if that is installed.
     pub(crate) fn argv(&self) -> Vec<OsString> {
-        let path = std::env::var_os("PATH").unwrap_or_default();
-        let bash = std::env::split_paths(&path)
-            .filter(|folder| folder.is_absolute())
-            .map(|folder| folder.join("bash"))
-            .find(|it| {
-                it.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
-            });
+        let bash = installed_program("bash");
         vec![bash.map_or("/bin/sh".into(), Into::into), "-c".into(), self.0.clone().into()]
     }
 

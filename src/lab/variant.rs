@@ -74,7 +74,7 @@ pub(crate) struct CopyUsed {
     pub(crate) root: PathBuf,
     /// The gravest first.
     pub(crate) caveats: Vec<Caveat>,
-    /// The files that differ from the head's and were not seen to be read, from the root.
+    /// The files that differ from the head's and were not seen to be read, from the root. Sorted.
     pub(crate) unread: Vec<TreePath>,
 }
 

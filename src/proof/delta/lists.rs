@@ -173,8 +173,7 @@ impl<'a> Lists<'a> {
             OldRun::Impossible => return OldResult::NotRun,
             OldRun::Made(old) => old,
         };
-        let part = self.files.used().find(|(path, _)| test.file() == Some(&path.to_string()));
-        let part = part.map(|(_, file)| file.part);
+        let part = test.file().and_then(|file| self.files.part_of(file));
         match status {
             Some(Status::Passed) => OldResult::Passed,
             Some(Status::Skipped) => OldResult::Skipped,

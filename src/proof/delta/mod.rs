@@ -191,6 +191,7 @@ impl<'a> Accounting<'a> {
         let review = self.syntax.review;
         let passing = LazyCell::new(|| review.passing_tests(&self.head.tests));
         let reaches_all = self.files.reaches_other_files();
+        let alters_modules = self.files.alters_modules();
         let mut outcomes = Vec::new();
         for mut record in records {
             if record.old == OldResult::Failed
@@ -203,6 +204,7 @@ impl<'a> Accounting<'a> {
                 passing: &|| &passing,
                 files: self.files,
                 reaches_all,
+                alters_modules,
             };
             let outcome: TestOutcome = decide(&record.old, &record.head, record.on_base, &facts);
             outcomes.push((record, outcome));
@@ -217,6 +219,8 @@ struct TestSyntax<'a, 'r> {
     files: &'a OldFiles<'a>,
     /// Whether changed support may reach a test in ways that syntax cannot follow.
     reaches_all: bool,
+    /// Whether a changed file of tests may leave a module altered for the others.
+    alters_modules: bool,
 }
 
 impl SyntaxFacts for TestSyntax<'_, '_> {
@@ -230,7 +234,7 @@ impl SyntaxFacts for TestSyntax<'_, '_> {
 
     fn is_touched(&self) -> bool {
         match self.test.is_edited() {
-            Some(is_edited) => is_edited || self.files.alters_modules(),
+            Some(is_edited) => is_edited || self.alters_modules,
             None => self.reaches_all || self.files.may_hold(&self.test.id),
         }
     }

@@ -147,6 +147,12 @@ impl<'a> OldFiles<'a> {
         self.files.iter().filter(|(_, file)| file.is_used)
     }
 
+    /// What the file of this name is to the node's tests, if it is a changed one that they use.
+    pub(super) fn part_of(&self, name: &str) -> Option<Part> {
+        let file = self.files.get(&TreePath::parse(name)?)?;
+        file.is_used.then_some(file.part)
+    }
+
     pub(super) fn used_paths(&self) -> Vec<TreePath> {
         self.used().map(|(path, _)| path.clone()).collect()
     }

@@ -97,7 +97,7 @@ impl OldRunner<'_> {
 
     fn is_as_the_whole_would_be(&self, focused: &Results) -> bool {
         let by_file = self.syntax.by_changed_file(self.known, ChangeSide::Base);
-        let is_focused = |file: &str| self.old.used().any(|(path, _)| path.to_string() == file);
+        let is_focused = |file: &str| self.old.part_of(file).is_some();
         // One test of each file shows that the command took it. Rows may differ with the code.
         let ran = self.syntax.by_changed_file(&focused.tests, ChangeSide::Base);
         let took_each = by_file.keys().all(|file| ran.contains_key(file) || !is_focused(file));
@@ -246,7 +246,9 @@ impl OldRunner<'_> {
         passed.retain(|test| test.status == Status::Passed);
         let mut by_file = self.syntax.by_changed_file(&passed, ChangeSide::Base);
         let mut unread = BTreeMap::new();
-        for (path, _) in self.old.used().filter(|(path, _)| run.copy.unread.contains(path)) {
+        for (path, _) in
+            self.old.used().filter(|(path, _)| run.copy.unread.binary_search(path).is_ok())
+        {
             let name = path.to_string();
             let named = passed.iter().map(|test| &test.id).filter(|id| id.is_in(&name));
             let ids = by_file.remove(name.as_str()).unwrap_or_else(|| named.collect());

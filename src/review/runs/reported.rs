@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 
 use super::titles::{TitleFit, TitleReading};
 use crate::results::{Status, Test, TestId};
-use crate::review::catalog::CatalogEntry;
 use crate::review::code::Declared;
 use crate::review::{ChangeSide, SourceReview};
 
@@ -15,34 +14,28 @@ impl SourceReview<'_> {
         reported: &'t [Test],
         side: ChangeSide,
     ) -> Vec<(Declared<'_>, &'t Test)> {
-        let has_tests = |entry: &&CatalogEntry| {
-            entry.is_changed()
-                && self.catalog.code(entry, side).is_some_and(|it| it.tests().next().is_some())
-        };
-        if !self.catalog.changed_code(side).any(|code| code.tests().next().is_some()) {
-            return Vec::new();
-        }
-        let changed: Vec<_> = self.catalog.entries().iter().filter(has_tests).collect();
-        let mut by_suite = HashMap::new();
         let mut found = Vec::new();
+        if !self.catalog.changed_code(side).any(|code| code.tests().next().is_some()) {
+            return found;
+        }
         for test in reported.iter().filter(|test| test.status != Status::LoadError) {
-            let id = &test.id;
-            let named = by_suite.entry(id.suite()).or_insert_with(|| {
-                let files = id.suite().and_then(|suite| self.files_of(suite));
-                files.map(|files| if files.iter().any(has_tests) { files } else { Vec::new() })
-            });
-            if named.as_ref().is_some_and(Vec::is_empty) {
+            let (id, readings) = (&test.id, TitleReading::all(&test.id));
+            // Most tests of a long suite are in no changed file, and their own need not be parsed.
+            let changed = self.changed_candidates(side, &readings);
+            if changed.is_empty() {
                 continue;
             }
-            let readings = TitleReading::all(id);
-            let mut matches = named.as_ref().unwrap_or(&changed).iter().filter_map(|entry| {
+            let matched = |entry| {
                 let found = self.match_in(entry, side, id, &readings)?;
-                (found.fit > TitleFit::Any).then_some((entry, found))
-            });
+                (found.fit > TitleFit::Any).then_some((entry, found.tests))
+            };
             // Where the runner names the file, a namesake in another file is another test.
-            let most = if named.is_some() { 1 } else { usize::MAX };
-            for (_, matched) in matches.by_ref().take(most).filter(|(it, _)| it.is_changed()) {
-                found.extend(matched.tests.into_iter().map(|declared| (declared, test)));
+            let matches: Vec<_> = match self.named_candidates(side, id, &readings) {
+                Some(mut named) => named.find_map(matched).into_iter().collect(),
+                None => changed.into_iter().filter_map(matched).collect(),
+            };
+            for (_, tests) in matches.into_iter().filter(|(entry, _)| entry.is_changed()) {
+                found.extend(tests.into_iter().map(|declared| (declared, test)));
             }
         }
         found
