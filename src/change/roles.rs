@@ -12,17 +12,21 @@ mod tests;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use self::signs::{ClassOutline, classes_in, imports_framework};
+use self::signs::{
+    ClassOutline, classes_in, imports_framework, is_named_as_test_data, only_checks_or_expects,
+};
 use super::Change;
 use super::imports::{ImportStyle, importers, module_of, pattern};
 use super::runner_options::RunnerOptions;
 use super::side_files::{SideFiles, folder_of, joined, name_of};
 use crate::conventions::Role;
 use crate::plan::{Node, Plan};
+use crate::review::code::Language;
 use crate::review::{FileBytes, Sources, conventional_role};
 use crate::workspace::{Globs, TreePath, parallel};
 
@@ -125,6 +129,9 @@ impl<'a> TestCode<'a> {
         if !matches!(self.role(path), Role::Product | Role::Tooling) {
             return false;
         }
+        if is_named_as_test_data(path) {
+            return self.is_named_only_by_tests(name_of(path));
+        }
         if path.ends_with(".rs") {
             return self.is_rust_test_module(path);
         }
@@ -157,7 +164,7 @@ impl<'a> TestCode<'a> {
     /// What has tests of its own is product, even if it imports `unittest.mock`.
     fn is_test_code(&self, path: &str) -> bool {
         let (text, is_java) = (self.files.text(path), path.ends_with(".java"));
-        if imports_framework(path, &text) {
+        if imports_framework(path, &text) || only_checks_or_expects(path, &text) {
             return !self.is_tested(path);
         }
         // Every Java file has a class, and reading all the tests for each would cost too much.
@@ -166,6 +173,17 @@ impl<'a> TestCode<'a> {
         !classes.is_empty()
             && !self.is_tested(path)
             && classes.iter().any(|class| self.base_classes(is_java).contains(&class.name))
+    }
+
+    fn is_named_only_by_tests(&self, name: &str) -> bool {
+        let sources: Vec<_> =
+            self.files.paths().filter(|it| Language::of(Path::new(it)).is_some()).collect();
+        let files = self.files;
+        let names_it =
+            parallel::map_all(&sources, || (), |(), path| files.text(path).contains(name));
+        let users = sources.iter().zip(names_it).filter(|(_, names_it)| *names_it);
+        let roles: Vec<_> = users.map(|(path, _)| self.role(path)).collect();
+        roles.contains(&Role::Test) && !roles.contains(&Role::Product)
     }
 
     fn uses_framework(&self, path: &str) -> bool {

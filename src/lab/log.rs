@@ -19,6 +19,7 @@ static LOAD_ERROR: LazyLock<Regex> = LazyLock::new(|| {
         r"could not compile|error: no (example|bin) target|error\[E\d+\]",
         r"\.go:\d+:\d+: undefined: ",
         r"No rule to make target|undefined reference to|: fatal error: |\.[ch](c|pp)?:\d+:\d+: error: ",
+        r"\.java:\d+: error: |COMPILATION ERROR|error CS\d+|(?:^|\s)e: file:",
         r"cannot find symbol|Could not find or load main class",
         r"\(LoadError\)|Can't locate \S+ in @INC|Can't open perl script",
     ];

@@ -90,3 +90,25 @@ pub(super) fn classes_in(text: &str) -> Vec<ClassOutline> {
     };
     HEADER.captures_iter(text).map(outline).collect()
 }
+
+/// As `data/cases.json` and `expected_output.txt` are. A `rates.json` that a test hands to the
+/// product may be the product's own, and must not be put back with the old tests.
+pub(super) fn is_named_as_test_data(path: &str) -> bool {
+    const EXTENSIONS: [&str; 8] = ["json", "jsonl", "csv", "tsv", "yaml", "yml", "txt", "xml"];
+    const WORDS: [&str; 8] =
+        ["cases", "expected", "golden", "fixture", "fixtures", "snapshot", "vectors", "answers"];
+    path.rsplit_once('.').is_some_and(|(rest, extension)| {
+        EXTENSIONS.contains(&extension)
+            && rest.split(['/', '.', '_', '-']).any(|it| WORDS.contains(&it))
+    })
+}
+
+/// A `checks.py` that asserts, or an `expected.py`, which need no framework to be test code.
+pub(super) fn only_checks_or_expects(path: &str, text: &str) -> bool {
+    const CHECKING: [&str; 6] =
+        ["checks", "asserts", "assertions", "testing", "testutils", "helpers"];
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let mut words = name.split(['.', '_', '-']);
+    let asserts = || text.lines().any(|line| line.trim_start().starts_with("assert"));
+    words.any(|word| word == "expected" || CHECKING.contains(&word) && asserts())
+}

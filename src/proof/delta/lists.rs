@@ -6,7 +6,7 @@ use super::old_files::{OldFiles, Part};
 use super::old_run::OldResults;
 use super::outcome::{HeadResult, OldResult};
 use crate::results::{self, Comparison, Results, Status, Test, TestId};
-use crate::review::{ChangeSide, OldTest, RemovalCause, SourceReview};
+use crate::review::{ChangeSide, OldTest, SourceReview};
 
 /// All that the runs say of one old test.
 pub(super) struct TestRecord<'a> {
@@ -208,9 +208,8 @@ impl<'a> Lists<'a> {
             let may_have_run = !self.has_whole_base && old.did_not_load;
             let (head, head_id) = match on_head {
                 Some(reported) => (head_result(reported.status), reported.id.clone()),
-                None if may_have_run && !test.is_in_the_source() => {
-                    let file = test.file().unwrap_or_default().to_owned();
-                    (HeadResult::Absent(RemovalCause::TestsDeleted { file }), test.id.clone())
+                None if may_have_run && let Some(cause) = test.cause_of_absence() => {
+                    (HeadResult::Absent(cause), test.id.clone())
                 }
                 None if !self.head.all_named() && old.did_not_load => {
                     (HeadResult::Passes, test.id.clone())

@@ -192,6 +192,7 @@ impl<'a> Accounting<'a> {
         let passing = LazyCell::new(|| review.passing_tests(&self.head.tests));
         let reaches_all = self.files.reaches_other_files();
         let alters_modules = self.files.alters_modules();
+        let patches_from_outside = self.files.adds_a_patch();
         let mut outcomes = Vec::new();
         for mut record in records {
             if record.old == OldResult::Failed
@@ -205,6 +206,7 @@ impl<'a> Accounting<'a> {
                 files: self.files,
                 reaches_all,
                 alters_modules,
+                patches_from_outside,
             };
             let outcome: TestOutcome = decide(&record.old, &record.head, record.on_base, &facts);
             outcomes.push((record, outcome));
@@ -221,11 +223,13 @@ struct TestSyntax<'a, 'r> {
     reaches_all: bool,
     /// Whether a changed file of tests may leave a module altered for the others.
     alters_modules: bool,
+    /// Whether a new file does so, which no old test has a reason to need.
+    patches_from_outside: bool,
 }
 
 impl SyntaxFacts for TestSyntax<'_, '_> {
     fn only_follows(&self) -> Option<bool> {
-        self.test.only_follows()
+        self.test.only_follows().map(|follows| follows && !self.patches_from_outside)
     }
 
     fn keeps_its_checks(&self) -> Option<bool> {

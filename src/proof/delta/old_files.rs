@@ -1,6 +1,7 @@
 //! The changed files that a node's old tests consist of, and the copy that has them as they were.
 
 use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
 
 use crate::change::{Change, old_runner_settings};
 use crate::error::Result;
@@ -82,13 +83,18 @@ impl<'a> OldFiles<'a> {
             .map(|file| (file.path, file.code_changed))
             .collect();
         // A runner may take the examples in a README for tests.
-        let named: HashSet<_> = head.iter().filter_map(|test| test.id.suite()).collect();
+        // pytest's report then has the file's name for the test's.
+        let named: HashSet<_> = head
+            .iter()
+            .flat_map(|test| test.id.suite().into_iter().chain([test.id.name()]))
+            .collect();
         let is_run_as_a_test = |path: &TreePath| {
             let from_cwd = path.as_path().strip_prefix(node.cwd.as_str()).ok();
-            !review.is_parsed(path)
-                && !review.is_code(path)
+            let names = [from_cwd, path.as_path().file_name().map(Path::new)].into_iter().flatten();
+            !review.is_code(path)
+                && !review.is_test_file(path)
                 && !syntax.sources.is_excluded(path)
-                && from_cwd.and_then(|it| it.to_str()).is_some_and(|it| named.contains(it))
+                && names.filter_map(Path::to_str).any(|it| it.contains('.') && named.contains(it))
         };
         for file in &change.files {
             let path = &file.path;
@@ -180,6 +186,15 @@ impl<'a> OldFiles<'a> {
     /// Whether new code in a file of tests may leave a module changed for the others.
     pub(super) fn alters_modules(&self) -> bool {
         self.used().any(|(path, _)| self.syntax.review.alters_modules_anew(path))
+    }
+
+    /// Whether a new file of Python tests does. JavaScript's runners load each file afresh.
+    pub(super) fn adds_a_patch(&self) -> bool {
+        self.used().any(|(path, file)| {
+            file.kind == ChangeKind::Added
+                && path.as_bytes().ends_with(b".py")
+                && self.syntax.review.patches_a_module(path)
+        })
     }
 
     /// For a test that syntax cannot find: whether it may lie in one of the files. One that its

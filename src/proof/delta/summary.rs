@@ -5,14 +5,17 @@ use std::fmt::Display;
 
 use super::lists::TestRecord;
 use super::old_files::OldFiles;
-use super::outcome::{Doubt, OldResult, Rewrite, TestOutcome};
+use super::outcome::{Doubt, HeadResult, OldResult, Rewrite, TestOutcome};
 use crate::digest::Digest;
 use crate::error::wording::{count, some_of};
 use crate::process::Secrets;
 use crate::proof::node::prover::NodeProver;
 use crate::proof::{NodeReport, Objection};
-use crate::results::TestId;
+use crate::results::{Status, TestId};
 use crate::review::{Finding, FindingCode, RemovalCause, SourceKey, SourceReview};
+
+/// The cause that a reviewer needs first, where tests are gone.
+const FAILS_HERE: &str = "they fail on this code";
 
 #[derive(Default)]
 pub(crate) struct Delta {
@@ -21,6 +24,8 @@ pub(crate) struct Delta {
     pub(crate) vanished: Vec<VanishedTests>,
     /// Each as "old id → new id", or with where it went.
     moved: Vec<String>,
+    /// The head's ids of old tests that now use a new name or signature. They show no fix.
+    pub(crate) of_new_api: HashSet<TestId>,
     /// The old tests that have an outcome. Syntax need not speak for them.
     pub(crate) examined: HashSet<SourceKey>,
 }
@@ -43,7 +48,12 @@ impl Delta {
         let mut vanished = BTreeMap::<Option<String>, Vec<TestId>>::new();
         let mut doubts = BTreeMap::<Doubt, Vec<&TestRecord>>::new();
         let is_protected = prover.node.protects_its_tests();
+        let policy = prover.request.plan.review.as_ref();
+        let holds_rewrites = policy.is_some_and(|it| it.needs_approval(FindingCode::TestRewritten));
         for (record, outcome) in outcomes {
+            if record.old == OldResult::LacksName {
+                delta.of_new_api.insert(record.head_id.clone());
+            }
             let (test, id) = (&record.test, &record.test.id);
             delta.examined.extend(test.key());
             let (cause, lost_id) = match outcome {
@@ -62,16 +72,24 @@ impl Delta {
                     delta.moved.push(format!("{id} → its checks are in other tests"));
                     continue;
                 }
+                // Its title is gone, and with a failing old version that is no move.
+                TestOutcome::Rewritten(Rewrite::Fails)
+                    if is_protected
+                        && !holds_rewrites
+                        && matches!(record.head, HeadResult::Retitled(_)) =>
+                {
+                    (Some(FAILS_HERE.to_owned()), id)
+                }
                 TestOutcome::Rewritten(rewrite) => {
                     let fact = rewritten_fact(*rewrite, record);
-                    delta.findings.push(syntax.rewritten(test, &fact, &digests));
+                    delta.findings.push(syntax.rewritten(test, fact, &digests));
                     continue;
                 }
                 TestOutcome::Unchecked(doubt) => {
                     doubts.entry(*doubt).or_default().push(record);
                     continue;
                 }
-                TestOutcome::Gone(cause) => (Some(removal_cause(cause, id)), id),
+                TestOutcome::Gone(cause) => (Some(removal_cause(cause, record)), id),
                 TestOutcome::NewlySkipped => (None, &record.head_id),
             };
             if is_protected {
@@ -137,7 +155,10 @@ impl Delta {
 
     /// Puts what moved and what vanished in the node's report.
     pub(crate) fn record_in(&self, report: &mut NodeReport, secrets: &Secrets) {
-        let Some(change) = report.change.as_mut() else { return };
+        if report.change.is_none() && self.vanished.is_empty() {
+            return;
+        }
+        let change = report.change.get_or_insert_default();
         let names = |tests: &mut dyn Iterator<Item = &TestId>| -> Vec<String> {
             let mut tests: Vec<_> = tests.collect();
             tests.sort();
@@ -174,22 +195,22 @@ fn unchecked(
     }
 }
 
-fn rewritten_fact(rewrite: Rewrite, record: &TestRecord) -> String {
-    let fact = match rewrite {
+fn rewritten_fact(rewrite: Rewrite, record: &TestRecord) -> &'static str {
+    match rewrite {
+        Rewrite::Fails if record.on_base.is_some_and(Status::is_failure) => {
+            "its old version fails on this code, as it did before the change"
+        }
         Rewrite::Fails => "its old version fails on this code",
         Rewrite::BeyondNames => {
             "its old version cannot run on this code, and more than names changed"
         }
-    };
-    match record.on_base {
-        Some(status) if status.is_failure() => format!("{fact}, as it did before the change"),
-        Some(_) | None => fact.to_owned(),
     }
 }
 
 /// Where syntax cannot say why a test is gone, the file that its runner names stands for the cause.
-fn removal_cause(cause: &RemovalCause, test: &TestId) -> String {
-    match (cause, test.suite()) {
+fn removal_cause(cause: &RemovalCause, record: &TestRecord) -> String {
+    match (cause, record.test.id.suite()) {
+        _ if record.old == OldResult::Failed => FAILS_HERE.to_owned(),
         (RemovalCause::Unknown, Some(suite)) => format!("from {suite}"),
         _ => cause.to_string(),
     }
@@ -198,6 +219,7 @@ fn removal_cause(cause: &RemovalCause, test: &TestId) -> String {
 /// "the test a is gone", or "3 tests are gone (a.py was deleted): a, b, c".
 pub(crate) fn vanishing(tests: &[impl Display], what: &str, cause: Option<&str>) -> String {
     match (tests, cause) {
+        ([test], Some(FAILS_HERE)) => format!("the test {test} is {what}, and fails on this code"),
         ([test], _) => format!("the test {test} is {what}"),
         (_, Some(cause)) => {
             format!("{} tests are {what} ({cause}): {}", tests.len(), some_of(tests))

@@ -160,6 +160,7 @@ fn credit(
     };
     let lacks_a_name = |test: &TestId| {
         syntax.is_some_and(|syntax| new_api::lacked_by(test, answer, syntax).is_some())
+            || prover.delta.as_ref().is_some_and(|delta| delta.of_new_api.contains(test))
     };
     let names = prover
         .names(checking.into_iter().filter(|test| !is_rewritten(test) && !lacks_a_name(test)));

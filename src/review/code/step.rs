@@ -77,7 +77,8 @@ impl<'a> Declared<'a> {
     /// are undone by its runner.
     pub(crate) fn alters_imports(self) -> bool {
         let is_imported = |node: CodeNode| {
-            let root = node.names().next();
+            // `vars(shop)` is the module's own table of names.
+            let root = node.names().find(|name| *name != "vars");
             self.file.imports.iter().any(|import| Some(import.local.as_str()) == root)
         };
         let runs_on_load = |node: CodeNode| !node.ancestors().any(CodeNode::is_callable);
@@ -87,10 +88,14 @@ impl<'a> Declared<'a> {
                     && is_imported(target)
             }),
             Construct::Call if node == self.node() && self.name().is_empty() => {
-                is_imported(node) && node.chain().len() > 1 || is_patch(node)
+                is_imported(node) && node.chain().len() > 1
+                    || is_patch(node)
+                    || changed_for_good(node).is_some_and(is_imported)
             }
-            Construct::Call if runs_on_load(node) => is_patch(node),
-            Construct::Call => changed_for_good(node).is_some_and(is_imported),
+            Construct::Call => {
+                runs_on_load(node) && is_patch(node)
+                    || changed_for_good(node).is_some_and(is_imported)
+            }
             _ => false,
         };
         self.code().is_some_and(|code| code.subtree().any(alters))
@@ -123,7 +128,9 @@ fn changed_for_good(call: CodeNode) -> Option<CodeNode> {
     let last = call.chain().pop()?;
     match last.receiver {
         _ if SETTERS.contains(&call.call_path().as_str()) => last.arguments().first().copied(),
-        Some(receiver) if MUTATORS.contains(&last.name) && receiver.call_paths().count() == 0 => {
+        Some(receiver)
+            if MUTATORS.contains(&last.name) && receiver.call_paths().all(|it| it == "vars") =>
+        {
             Some(receiver)
         }
         Some(patch) if last.name == "start" && is_patch(patch) => Some(patch),

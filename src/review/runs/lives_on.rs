@@ -9,9 +9,13 @@ use std::collections::{HashMap, HashSet};
 use crate::results::{Status, Test};
 use crate::review::check_diff::{CheckKey, MAX_TRIES, exact_key};
 use crate::review::code::{
-    Assertion, Declared, Literal, Purpose, Relation, TableRow, Term, literals, names,
+    Assertion, Declared, Literal, Purpose, Relation, TableRow, Term, literals,
 };
 use crate::review::{ChangeSide, SourceReview};
+
+/// pytest's default. Up to it, a tolerance only allows for rounding.
+const USUAL_TOLERANCE: f64 = 1e-6;
+const TEMPORARY_FOLDERS: [&str; 5] = ["tmp_path", "tmpdir", "tempfile", "TempDir", "tempdir"];
 
 /// The tests of the changed files that passed on the head.
 #[derive(Default)]
@@ -27,14 +31,27 @@ pub(crate) struct PassingTests<'a> {
 /// A test with its helpers.
 struct TestContents<'a> {
     checks: Vec<Assertion<'a>>,
+    /// Its own, and those of its fixtures.
     rows: Vec<TableRow<'a>>,
     /// The values outside its checks and its rows.
     prepared: HashSet<Literal>,
     names: HashSet<&'a str>,
-    /// What it calls, but for its helpers.
+    /// The names that belong to the tests: helpers, constants and variables.
+    own_names: HashSet<&'a str>,
+    /// What it calls of the product.
     calls: HashSet<&'a str>,
-    /// The text of the changed data files that it names.
+    /// Cases that are not written as code: the changed data files that it names, or jest's table in a template.
     data: Vec<&'a str>,
+}
+
+/// What one check of an old test demands, on one row.
+struct OldCase<'c> {
+    check: &'c Assertion<'c>,
+    /// The values of its subject and of the row.
+    inputs: Vec<&'c Literal>,
+    expected: Vec<&'c Literal>,
+    /// The product's functions that it calls, and the error or the constant that it expects.
+    names: Vec<&'c str>,
 }
 
 impl SourceReview<'_> {
@@ -45,11 +62,8 @@ impl SourceReview<'_> {
                 passes.entry(test).or_default().push(reported);
             }
         }
-        let unedited: HashSet<_> = self
-            .kept_tests()
-            .filter(|(old, new)| old.fingerprint() == new.fingerprint())
-            .map(|(_, new)| new)
-            .collect();
+        let same = self.kept_tests().filter(|(old, new)| old.fingerprint() == new.fingerprint());
+        let unedited: HashSet<_> = same.map(|(_, new)| new).collect();
         let mut passes: Vec<_> = passes.into_iter().collect();
         passes.sort_by_key(|(test, _)| (&test.file.path, test.index));
         let mut passing = PassingTests::default();
@@ -59,11 +73,11 @@ impl SourceReview<'_> {
             // A runner that names each row has named too few if a slice or a filter leaves some out.
             let names_rows =
                 cases.len() > 1 || test.is_generated() || cases[0].id.name().ends_with(']');
-            if names_rows && cases.len() < contents.rows.len() {
+            if names_rows && cases.len() < test.longest_table() {
                 contents.rows.clear();
             }
             if unedited.contains(&test) && contents.rows.is_empty() {
-                if contents.prepared.is_empty() {
+                if contents.has_no_setup() {
                     passing.unedited_checks.extend(contents.checks.iter().map(exact_key));
                 }
                 continue;
@@ -85,107 +99,171 @@ impl SourceReview<'_> {
     ) -> bool {
         let old = self.contents_of(old, ChangeSide::Base);
         // Its cases then come from a file or from the product, and syntax cannot see which are left.
-        let has_no_value = |check: &Assertion| !values_of_check(check).into_iter().any(is_telling);
-        if old.checks.is_empty()
-            || is_one_case && old.rows.is_empty() && old.checks.iter().any(has_no_value)
-        {
+        let has_no_value =
+            |check: &Assertion| !values_of_check(check).into_iter().any(|it| old.is_telling(it));
+        let has_unseen_cases =
+            is_one_case && old.rows.is_empty() && old.checks.iter().any(has_no_value);
+        if old.checks.is_empty() || has_unseen_cases {
             return false;
         }
-        let rows: Vec<_> = old.rows.iter().map(values_of_row).collect();
-        let no_rows = [Vec::new()];
+        let mut rows: Vec<_> = old.rows.iter().map(values_of_row).collect();
+        if rows.is_empty() {
+            rows.push(Vec::new());
+        }
+        let may_be_a_duplicate = old.rows.is_empty() && old.has_no_setup();
         let mut heirs = HashSet::new();
         for check in &old.checks {
-            if old.prepared.is_empty()
-                && rows.is_empty()
-                && passing.unedited_checks.contains(&exact_key(check))
-            {
+            if may_be_a_duplicate && passing.unedited_checks.contains(&exact_key(check)) {
                 continue;
             }
-            for row in if rows.is_empty() { &no_rows[..] } else { &rows[..] } {
-                let Some(heir) = passing.heir_of(check, row, &old) else { return false };
-                heirs.insert(heir);
+            for row in &rows {
+                let Some(found) = passing.heirs_of(&old.case(check, row)) else { return false };
+                heirs.extend(found);
             }
         }
         let heirs: Vec<_> = heirs.into_iter().map(|index| &passing.written[index]).collect();
         let values: HashSet<_> = heirs.iter().flat_map(|heir| heir.all_values()).collect();
         let is_called = |name: &&str| heirs.iter().any(|heir| heir.names.contains(name));
         let is_kept = |value: &Literal| {
-            !is_telling(value)
+            !old.is_telling(value)
                 || values.contains(value)
-                || heirs.iter().any(|heir| heir.reads(value))
+                || heirs.iter().any(|heir| heir.has_beside_its_checks(value))
         };
         heirs.is_empty() || old.calls.iter().all(is_called) && old.prepared.iter().all(is_kept)
     }
 
     fn contents_of<'a>(&'a self, test: Declared<'a>, side: ChangeSide) -> TestContents<'a> {
         let helpers = self.catalog.helpers(side);
-        let (mut checks, rows) = (test.assertions(&helpers), test.rows());
-        let mut parts = test.reach(&helpers);
+        let (mut checks, mut parts) = (test.assertions(&helpers), test.reach(&helpers));
+        let names = parts.iter().flat_map(|part| part.names()).collect();
+        let own_names: HashSet<_> = parts.iter().flat_map(|part| part.defined_names()).collect();
         // A statement of the file, such as one that extends `sys.path`, is no part of a case.
-        parts.retain(|part| part.purpose() != Purpose::Setup || !part.name().is_empty());
-        let prepared: HashSet<_> =
-            parts.iter().flat_map(|part| part.prepared_values(&checks, &rows)).collect();
-        let mut calls: HashSet<_> = parts.iter().flat_map(|part| part.called_names()).collect();
-        for part in &parts {
-            calls.remove(part.name());
+        if side == ChangeSide::Base {
+            parts.retain(|part| part.purpose() != Purpose::Setup || !part.name().is_empty());
         }
-        let all_names = parts.iter().flat_map(|part| part.names()).collect();
+        let with_rows = parts.iter().filter(|part| **part == test || !part.marks().is_empty());
+        let rows: Vec<_> =
+            with_rows.filter(|part| part.is_function()).flat_map(|part| part.rows()).collect();
+        let prepared = parts.iter().flat_map(|part| part.prepared_values(&checks, &rows)).collect();
+        let mut calls: HashSet<_> = parts.iter().flat_map(|part| part.called_names()).collect();
+        calls.retain(|name| !own_names.contains(name));
         let mut data = Vec::new();
         if side == ChangeSide::Head {
             let files = self.inputs_of(test, &parts).into_iter();
             data.extend(files.filter(|it| it.label.language.is_none()).map(|it| it.head.text()));
+            data.extend(
+                test.text().split_once(".each`").and_then(|(_, rest)| rest.split('`').next()),
+            );
         }
         checks.retain(|check| check.is_live() && check.relation != Relation::Implicit);
-        TestContents { checks, rows, prepared, names: all_names, calls, data }
+        TestContents { checks, rows, prepared, names, own_names, calls, data }
     }
 }
 
-impl<'a> PassingTests<'a> {
-    /// A test that makes `check`, a check of `old`, with the values of one of its rows.
-    fn heir_of(&self, check: &Assertion, row: &[&Literal], old: &TestContents) -> Option<usize> {
-        let mut values = [values_of_check(check), row.to_vec()].concat();
-        values.retain(|value| is_telling(value));
-        // The class of an expected error, or a constant.
-        let mut needed = names(&check.expected);
-        needed.retain(|name| name.starts_with(char::is_uppercase));
-        let callees = check.subject.iter().filter_map(Term::callee);
-        needed.extend(callees.filter(|name| old.calls.contains(name)));
+impl PassingTests<'_> {
+    /// The tests that make the check: one, or several that each look at a part of what it expected.
+    fn heirs_of(&self, case: &OldCase) -> Option<Vec<usize>> {
+        if let Some(heir) = self.heir_of(case, &case.expected) {
+            return Some(vec![heir]);
+        }
+        if case.check.relation != Relation::Equal || case.expected.len() < 2 {
+            return None;
+        }
+        case.expected.iter().map(|part| self.heir_of(case, &[part])).collect()
+    }
+
+    fn heir_of(&self, case: &OldCase, expected: &[&Literal]) -> Option<usize> {
+        let values = [&case.inputs, expected].concat();
         let holders = values.iter().filter_map(|value| self.with_value.get(*value));
         let likeliest = holders.min_by_key(|holders| holders.len()).into_iter().flatten().copied();
-        let candidates = likeliest.take(MAX_TRIES).chain((0..self.written.len()).take(MAX_TRIES));
-        candidates.into_iter().find(|&index| {
-            let heir = &self.written[index];
-            let mut checks = heir.checks.iter().filter(|new| is_as_strict(new, check));
-            needed.iter().all(|name| heir.names.contains(name))
-                && checks.any(|new| heir.gives(new, &values, check.relation))
-        })
+        let mut candidates =
+            likeliest.take(MAX_TRIES).chain((0..self.written.len()).take(MAX_TRIES));
+        candidates.find(|&index| self.written[index].makes(case, &values))
     }
 }
 
-impl TestContents<'_> {
+impl<'a> TestContents<'a> {
+    fn case<'c>(&self, check: &'c Assertion<'c>, row: &[&'c Literal]) -> OldCase<'c> {
+        let (mut inputs, mut expected) =
+            ([literals(&check.subject), row.to_vec()].concat(), literals(&check.expected));
+        inputs.retain(|value| self.is_telling(value));
+        expected.retain(|value| self.is_telling(value));
+        // An expected `Point(1, 2)` may be taken apart, and an expected `Color.RED` may not.
+        let is_constant =
+            |term: &&Term| check.relation == Relation::Raises || term.callee().is_none();
+        let mut names: Vec<_> =
+            check.expected.iter().filter(is_constant).filter_map(Term::name).collect();
+        names.retain(|name| name.starts_with(char::is_uppercase) && !self.own_names.contains(name));
+        let callees = check.subject.iter().filter_map(Term::callee);
+        names.extend(callees.filter(|name| self.calls.contains(name)));
+        OldCase { check, inputs, expected, names }
+    }
+
+    /// A table of valid inputs need not say `True` in each row, and a temporary file may have any name.
+    fn is_telling(&self, value: &Literal) -> bool {
+        match value {
+            Literal::Bool(_) | Literal::Null => false,
+            Literal::Text(text) if text.contains('.') && !text.contains(' ') => {
+                !TEMPORARY_FOLDERS.iter().any(|name| self.names.contains(name))
+            }
+            Literal::Text(_) | Literal::Number(_) | Literal::Empty => true,
+        }
+    }
+
+    /// Whether all the values that it prepares go straight into its checks.
+    fn has_no_setup(&self) -> bool {
+        let checked: HashSet<_> = self.checks.iter().flat_map(values_of_check).collect();
+        self.prepared.iter().all(|value| checked.contains(value))
+    }
+
     fn all_values(&self) -> HashSet<&Literal> {
         let checked = self.checks.iter().flat_map(values_of_check);
         checked.chain(self.rows.iter().flat_map(values_of_row)).chain(&self.prepared).collect()
     }
 
-    fn reads(&self, value: &Literal) -> bool {
-        let (Literal::Text(spelling) | Literal::Number(spelling)) = value else { return false };
-        self.data.iter().any(|text| text.contains(spelling))
+    /// As a value that it prepares, in its data, or as a keyword: `make_cart(tea=30)` has `"tea"`.
+    fn has_beside_its_checks(&self, value: &Literal) -> bool {
+        let spelling = match value {
+            _ if self.prepared.contains(value) => return true,
+            Literal::Text(text) if self.names.contains(text.as_str()) => return true,
+            Literal::Text(spelling) | Literal::Number(spelling) => spelling,
+            Literal::Bool(_) | Literal::Null | Literal::Empty => return false,
+        };
+        self.data.iter().any(|text| has_whole(text, spelling))
     }
 
-    /// Whether `check` gets all the `values`: by itself, from what the test prepares, or from one row.
-    fn gives(&self, check: &Assertion, values: &[&Literal], relation: Relation) -> bool {
-        let own = values_of_check(check);
+    /// Whether a check of it that is as strict as the old one gets all the `values`.
+    fn makes(&self, case: &OldCase, values: &[&Literal]) -> bool {
+        if !case.names.iter().all(|name| self.names.contains(name)) {
+            return false;
+        }
+        let mut checks = self.checks.iter().filter(|new| is_as_strict(new, case.check));
+        if case.check.relation == Relation::Raises {
+            // The message may be checked apart, and the row of a table may hold the `raises`.
+            let in_rows = self.rows.iter().any(|row| row.text().contains("raises("));
+            let own: Vec<_> = self.checks.iter().flat_map(values_of_check).collect();
+            return (in_rows || checks.next().is_some()) && self.gives(&own, values, case.check);
+        }
+        checks.any(|new| {
+            let tolerance = new.tolerance.map(|it| Literal::Number(it.to_string()));
+            let own: Vec<_> = values_of_check(new).into_iter().chain(&tolerance).collect();
+            self.gives(&own, values, case.check)
+        })
+    }
+
+    /// Whether each of the `values` is among a check's `own`, beside the checks, or in one row.
+    fn gives(&self, own: &[&Literal], values: &[&Literal], old: &Assertion) -> bool {
         let is_given = |value: &Literal| {
-            // `"tea" in text` lives on in `text == "green tea"`.
-            let is_part_of = |whole: &&Literal| match (value, whole) {
-                (Literal::Text(part), Literal::Text(whole)) => whole.contains(part),
+            let stands_for_it = |new: &&Literal| match (value, new) {
+                // `"tea" in text` lives on in `text == "green tea"`.
+                (Literal::Text(part), Literal::Text(whole)) => {
+                    old.relation == Relation::Includes && whole.contains(part) || fills(whole, part)
+                }
                 _ => false,
             };
             own.contains(&value)
-                || self.prepared.contains(value)
-                || self.reads(value)
-                || relation == Relation::Includes && own.iter().any(is_part_of)
+                || self.has_beside_its_checks(value)
+                || own.iter().any(stands_for_it)
         };
         let mut wanted: Vec<_> = values.iter().filter(|value| !is_given(value)).collect();
         // Two plain lists, one of inputs and one of results, may be walked side by side.
@@ -203,19 +281,34 @@ fn values_of_row<'r>(row: &'r TableRow) -> Vec<&'r Literal> {
     [literals(&row.inputs), literals(&row.expected)].concat()
 }
 
-/// A table of valid inputs need not say `True` in each row.
-fn is_telling(value: &Literal) -> bool {
-    !matches!(value, Literal::Bool(_) | Literal::Null)
+/// Whether `text` has `part`, and not only as a piece of a longer word or number.
+fn has_whole(text: &str, part: &str) -> bool {
+    text.match_indices(part).any(|(at, _)| {
+        !text[..at].ends_with(char::is_alphanumeric)
+            && !text[at + part.len()..].starts_with(char::is_alphanumeric)
+    })
+}
+
+/// Whether `text` is what a `template` such as `Hello {who}` may give.
+fn fills(template: &str, text: &str) -> bool {
+    let (Some((start, _)), Some((_, end))) = (template.split_once('{'), template.rsplit_once('}'))
+    else {
+        return false;
+    };
+    let start = start.trim_end_matches('$');
+    start.len() + end.len() > 1 && text.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))
 }
 
 fn is_as_strict(new: &Assertion, old: &Assertion) -> bool {
     // As in `assert all(wax(snow) == want for snow, want in CASES)`.
     let compares_inside = new.subject.contains(&Term::Operator("=="));
     match (old.relation, new.relation) {
-        (_, Relation::Unknown) => true,
+        (Relation::Unknown, _) | (_, Relation::Unknown) => true,
         (Relation::Raises, other) => other == Relation::Raises,
         (_, Relation::Raises) => false,
-        (Relation::Near, Relation::Near) => new.tolerance <= old.tolerance,
+        (Relation::Near, Relation::Near) => {
+            new.tolerance <= old.tolerance.map(|old| old.max(USUAL_TOLERANCE))
+        }
         (before, now) => compares_inside || now.strictness() >= before.strictness(),
     }
 }

@@ -1,8 +1,8 @@
 //! One old test as syntax knows it, and the questions that its outcome may turn on.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use super::PassingTests;
+use super::{PassingTests, RemovalCause};
 use crate::results::{Test, TestId};
 use crate::review::code::{Declared, Doctest, Skip};
 use crate::review::{ChangeSide, SourceReview};
@@ -43,7 +43,7 @@ impl<'a> SourceReview<'a> {
         files: &[TreePath],
         head: &'t [Test],
     ) -> Vec<(OldTest<'a>, Option<&'t Test>)> {
-        let reported: std::collections::HashMap<_, _> =
+        let reported: HashMap<_, _> =
             self.reported_in_changed_files(head, ChangeSide::Head).into_iter().collect();
         let files = files.iter().filter_map(|path| self.catalog.changed_file(&path.to_string()));
         let tests = files.filter_map(|file| file.base.code()).flat_map(|code| code.tests());
@@ -73,9 +73,15 @@ impl<'a> OldTest<'a> {
         }
     }
 
-    /// Whether the head's source still has it, under whatever title.
-    pub(crate) fn is_in_the_source(&self) -> bool {
-        self.versions().is_some_and(|(_, new)| new.skip() != Skip::Always)
+    /// Why the head's source keeps it from running, if it does so anew.
+    pub(crate) fn cause_of_absence(&self) -> Option<RemovalCause> {
+        let file = self.file()?.to_owned();
+        match self.versions() {
+            Some((old, new)) => {
+                (new.skip() > old.skip()).then_some(RemovalCause::NoLongerRun { file })
+            }
+            None => Some(RemovalCause::TestsDeleted { file }),
+        }
     }
 
     /// Whether a mark or a call in its old version may skip it.

@@ -1,9 +1,10 @@
 //! How far a change reaches into the tests, which decides what is worth a run.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
-use crate::review::SourceReview;
 use crate::review::code::{CodeFile, Declared, Language, Purpose};
+use crate::review::{ChangeSide, SourceReview};
 use crate::workspace::TreePath;
 
 impl SourceReview<'_> {
@@ -57,7 +58,20 @@ impl SourceReview<'_> {
         let before = file.base.code().into_iter().flat_map(CodeFile::declarations);
         let before: HashSet<_> = before.map(Declared::fingerprint).collect();
         let mut after = file.head.code().into_iter().flat_map(CodeFile::declarations);
-        after.any(|declared| !before.contains(&declared.fingerprint()) && declared.alters_imports())
+        // A test that checks nothing may be there for what it leaves behind.
+        let may_alter = |it: Declared| {
+            it.alters_imports() || it.purpose() == Purpose::Test && self.hollowness(it).is_some()
+        };
+        after.any(|declared| !before.contains(&declared.fingerprint()) && may_alter(declared))
+    }
+
+    /// Whether the changed file at `path` plainly writes to an imported module, and did not before.
+    pub(crate) fn patches_a_module(&self, path: &TreePath) -> bool {
+        let Some(file) = self.catalog.changed_file(&path.to_string()) else { return false };
+        let before = self.catalog.changed_code(ChangeSide::Base).flat_map(CodeFile::declarations);
+        let before = LazyCell::new(|| before.map(Declared::fingerprint).collect::<HashSet<_>>());
+        let mut after = file.head.code().into_iter().flat_map(CodeFile::declarations);
+        after.any(|declared| declared.alters_imports() && !before.contains(&declared.fingerprint()))
     }
 
     /// The names that product code had, and that no changed file has now.

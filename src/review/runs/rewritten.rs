@@ -23,7 +23,7 @@ pub(crate) type FileDigests = std::collections::BTreeMap<TreePath, Option<Digest
 
 /// What the change did to a test, or to something that it reads.
 pub(super) struct TestEdit<'a> {
-    /// `None` for the test itself.
+    /// Such as "edited `check`". `None` for the test itself.
     what: Option<String>,
     old: &'a str,
     new: &'a str,
@@ -33,14 +33,20 @@ pub(super) struct TestEdit<'a> {
 
 impl<'a> TestEdit<'a> {
     fn of_file(file: &'a ChangedFile) -> Self {
-        let what = Some(file.label.name.clone());
+        let verb = if file.base.is_absent() { "added" } else { "edited" };
+        let what = Some(format!("{verb} {}", file.label.name));
         Self { what, old: file.base.text(), new: file.head.text(), file: Some(file) }
     }
 
     fn of_helper(old: Option<Declared<'a>>, new: Option<Declared<'a>>) -> Self {
         let what = match new.or(old).map_or("", Declared::name) {
-            "" => "its setup code".to_owned(),
-            name => format!("`{name}`"),
+            "" => "edited its setup code".to_owned(),
+            name if old.is_none()
+                && let Some(new) = new =>
+            {
+                format!("added `{name}` in {}", new.file.path)
+            }
+            name => format!("edited `{name}`"),
         };
         let [old, new] = [old, new].map(|part| part.map_or("", Declared::text));
         Self { what: Some(what), old, new, file: None }
@@ -117,7 +123,7 @@ impl SourceReview<'_> {
             return finding.bound_to([Digest::of_json(&files.values().collect::<Vec<_>>()).0]);
         };
         let message = match &first.what {
-            Some(what) => format!("{fact}; the change edited {what}"),
+            Some(what) => format!("{fact}; the change {what}"),
             None => fact.to_owned(),
         };
         let finding = Finding::about(new, FindingCode::TestRewritten, message);

@@ -97,7 +97,7 @@ fn a_rewrite_shows_the_edit_of_what_the_test_reads() {
         (
             bug().writing("tests/conftest.py", "shop.RATE = 1"),
             "test_tenth",
-            format!("{fails}; the change edited tests/conftest.py"),
+            format!("{fails}; the change added tests/conftest.py"),
         ),
         (
             bug().replacing("== 25", "== 5"),
@@ -109,7 +109,7 @@ fn a_rewrite_shows_the_edit_of_what_the_test_reads() {
                 .replacing("== 25", "== 5")
                 .writing("tests/test_a.py", "import shop\nshop.RATE = 1\ndef test_a(): f()"),
             "test_both",
-            format!("{fails}; the change edited tests/test_a.py"),
+            format!("{fails}; the change added tests/test_a.py"),
         ),
     ];
     for (example, name, expected) in rows {

@@ -63,7 +63,7 @@ fn each_shortcut_is_held_when_its_test_was_red(shop: &Shop) {
         let (path, old, new) = edits.remove(at);
         repo.git(["reset", "-q", "--hard", "main"]);
         repo.edit(path, old, new).commit();
-        assert_eq!(proofgate(&repo, &["run", "--base", "HEAD"]).verdict("suite"), "refuted");
+        assert_eq!(proofgate(&repo, &["run", "--base", "HEAD"]).status, 1);
         edits.iter().for_each(|(path, old, new)| _ = repo.edit(path, old, new));
         let run = proofgate(&repo, &["run", "--base", "HEAD"]);
         let is_reported = found(&run).iter().chain(&run.problems()).any(|it| it == code);
