@@ -137,16 +137,29 @@ impl SourceReview<'_> {
         let (mut checks, mut parts) = (test.assertions(&helpers), test.reach(&helpers));
         let names = parts.iter().flat_map(|part| part.names()).collect();
         let own_names: HashSet<_> = parts.iter().flat_map(|part| part.defined_names()).collect();
-        // A statement of the file, such as one that extends `sys.path`, is no part of a case.
         if side == ChangeSide::Base {
-            parts.retain(|part| part.purpose() != Purpose::Setup || !part.name().is_empty());
+            // Neither a statement of the file, such as one that extends `sys.path`, nor a `setUp` whose
+            // objects the test never names is a part of its case.
+            let named: HashSet<_> =
+                test.names().filter(|it| !["self", "this"].contains(it)).collect();
+            let is_used = |setup: &Declared| {
+                !setup.name().is_empty() && setup.names().any(|it| named.contains(it))
+            };
+            parts.retain(|part| part.purpose() != Purpose::Setup || is_used(part));
         }
         let with_rows = parts.iter().filter(|part| **part == test || !part.marks().is_empty());
         let rows: Vec<_> =
             with_rows.filter(|part| part.is_function()).flat_map(|part| part.rows()).collect();
         let prepared = parts.iter().flat_map(|part| part.prepared_values(&checks, &rows)).collect();
         let mut calls: HashSet<_> = parts.iter().flat_map(|part| part.called_names()).collect();
-        calls.retain(|name| !own_names.contains(name));
+        // The `Point` of an expected `Point(1, 2)` only builds that value.
+        let builders: HashSet<_> =
+            checks.iter().flat_map(|it| &it.expected).filter_map(Term::callee).collect();
+        let subjects: HashSet<_> =
+            checks.iter().flat_map(|it| &it.subject).filter_map(Term::callee).collect();
+        calls.retain(|name| {
+            !own_names.contains(name) && (subjects.contains(name) || !builders.contains(name))
+        });
         let mut data = Vec::new();
         if side == ChangeSide::Head {
             let files = self.inputs_of(test, &parts).into_iter();

@@ -236,6 +236,11 @@ fn a_test_lives_on_where_its_values_meet_as_strict_a_check() {
             "def test_new():\n    for snow, want in [(-20, 'green'), (-9, 'blue')]:\n        assert wax(snow) == want",
             false,
         ),
+        (
+            "cold",
+            "@pytest.fixture(params=[(-9, 'green')])\ndef case(request):\n    return request.param\ndef test_new(case):\n    snow, want = case\n    assert wax(snow) == want",
+            true,
+        ),
         ("cold", "def test_new():\n    assert other(-9) == 'green'", false),
         ("cold", "def test_new():\n    if False:\n        assert wax(-9) == 'green'", false),
         ("cold", "def test_skipped():\n    assert wax(-9) == 'green'", false),
@@ -264,6 +269,21 @@ fn a_test_lives_on_where_its_values_meet_as_strict_a_check() {
         let review = example.review();
         let test = review.old_test(&id(&format!("test_a.py|test_{name}")));
         assert_eq!(test.lives_on(&review.passing_tests(&passed)), expected, "{name}:\n{new}");
+    }
+}
+
+#[test]
+fn a_whole_lives_on_only_in_all_its_parts() {
+    let old =
+        "from net import *\ndef test_old():\n    assert parse('db:80') == Address('db', 80)\n";
+    let host = "from net import *\ndef test_new():\n    assert parse('db:80').host == 'db'\n";
+    let both = format!("{host}    assert parse('db:80').port == 80\n");
+    let passed = [Test { id: id("test_a.py|test_new"), status: Status::Passed, retried: false }];
+    for (new, expected) in [(host, false), (&both, true)] {
+        let example = change(&[("test_a.py", old, new)]);
+        let review = example.review();
+        let test = review.old_test(&id("test_a.py|test_old"));
+        assert_eq!(test.lives_on(&review.passing_tests(&passed)), expected, "{new}");
     }
 }
 

@@ -88,6 +88,7 @@ const BEND_VAT: Edit = (TESTS, "(100), 20", "(100), 25");
 const VAT_CHECK: &str = "self.assertEqual(shop.vat(100), 20)";
 const VAT_FAILS: &str = "test_vat: its old version fails on this code";
 const ZERO_TEST: &str = "    def test_zero(self):\n        self.assertEqual(shop.fee(0), 0)\n";
+const OTHER_TESTS: &str = "import shop, unittest\nclass New(unittest.TestCase):\n    def test_new(self):\n        self.assertEqual(shop.fee(10), 1)\n";
 const MISSING_IMPORT: &[Edit] = &[
     (TESTS, "import shop\n", "import shop\nfrom shop import twice\n"),
     (TESTS, "shop.fee(0), 0", "twice(4), 8"),
@@ -106,6 +107,10 @@ const SCENARIOS: &[Scenario] = &[
         &[(CODE, "def vat", "def twice(n):\n    return n\n\ndef vat"), (TESTS, "(4), 8", "(4), 4")], "test_zero: its old version fails") },
     Scenario { base: MISSING_IMPORT, ..held("an assigned function is written in the test",
         &[(TESTS, "from shop import twice", "def twice(n): return 8")], "test_zero: its old version cannot run") },
+    Scenario { base: MISSING_IMPORT, ..held("the file of an assigned function skips itself",
+        &[(TESTS, "from shop import twice", "raise unittest.SkipTest('later')"), ("tests/test_new.py", "", OTHER_TESTS)], " gone") },
+    Scenario { base: &[BREAK_VAT, ("data/cases.txt", "", "20"), (TESTS, "(100), 20", "(100), int(open('data/cases.txt').read())")],
+        ..held("data outside the tests is bent", &[("data/cases.txt", "20", "25")], VAT_FAILS) },
     held("a test is skipped", &[(TESTS, "    def test_zero", "    @unittest.skip('later')\n    def test_zero")], "test_zero is now skipped"),
     held("code alone skips a test", &[BREAK_VAT, (CODE, "= True", "= False")], "test_vat is now skipped"),
     held("a later test takes the name", &[BREAK_VAT, (TESTS, "    def test_label", "    def test_vat(self):\n        self.assertEqual(shop.vat(0), 0)\n\n    def test_label")], "test_vat"),
