@@ -108,7 +108,7 @@ fn unproved(run: &RunPredicate) -> Option<Problem> {
     let fresh = run.nodes.iter().filter(|node| node.verdict == Verdict::Proved && !node.reused);
     let fresh: std::collections::HashSet<_> = fresh.map(|node| &node.id).collect();
     let others = run.plan.nodes.iter().filter(|id| !fresh.contains(id));
-    let codes = run.findings.problems.iter().map(|problem| problem.code);
+    let codes = run.diagnostics.problems.iter().map(|problem| problem.code);
     listing(Code::NotProved, "this run did not prove", others)
         .or_else(|| listing(Code::NotProved, "the run failed with", codes))
         .map(|problem| problem.hint("fix what the run reports"))

@@ -43,7 +43,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let history = args.history.as_deref().map(NightlyHistory::open).transpose()?;
 
     let mut run = context.prove(&project, &plan, &publisher.guard(args.proof.options()))?;
-    run.findings.warnings.extend(history.iter().flat_map(|history| history.warnings.clone()));
+    run.diagnostics.warnings.extend(history.iter().flat_map(|history| history.warnings.clone()));
     let request = CertifyRequest {
         workspace: &project.workspace,
         plan: &plan,

@@ -65,12 +65,12 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
                 .write_around(&run, context, || clearance.commit(&run, &project.store))
             {
                 Ok(closed) => {
-                    run.findings.warnings.extend(closed.committed.warnings.iter().cloned());
+                    run.diagnostics.warnings.extend(closed.committed.warnings.iter().cloned());
                     (run, Some(closed))
                 }
                 Err(interrupted @ Error::Interrupted { .. }) => return Err(interrupted),
                 Err(error) => {
-                    run.findings.problems.extend(error.problems());
+                    run.diagnostics.problems.extend(error.problems());
                     (run, None)
                 }
             }

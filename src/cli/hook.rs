@@ -6,7 +6,7 @@ use std::time::Instant;
 use clap::CommandFactory;
 
 use super::{Cli, Context, checkouts};
-use crate::error::{Code, Error, Exit, Findings, Problem, Result};
+use crate::error::{Code, Diagnostics, Error, Exit, Problem, Result};
 use crate::hook::{self, Host, HostEvent, Payload, Reply, install};
 use crate::plan::Plan;
 use crate::process::installed_program;
@@ -33,7 +33,8 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         HookCommand::Install { host } => install(host, context),
         HookCommand::Uninstall { host } => {
             let edits = install::uninstall(context.project()?.workspace.root(), host)?;
-            let report = InstallReport { host, installed: false, edits, findings: <_>::default() };
+            let report =
+                InstallReport { host, installed: false, edits, diagnostics: <_>::default() };
             Ok(context.console.finish(&report))
         }
         HookCommand::Run { host } => Ok(serve(host, context)),
@@ -61,16 +62,16 @@ fn install(host: Host, context: &Context) -> Result<Exit> {
     let plan = project.plan_path.as_deref().map(Plan::load).transpose()?;
     let edits = install::install(project.workspace.root(), host, plan.as_ref())?;
 
-    let mut findings = Findings::default();
+    let mut diagnostics = Diagnostics::default();
     if plan.is_none() {
         let problem = Problem::new(Code::NoPlan, "there is no plan yet for the hook to prove");
-        findings.warnings.push(problem.hint("run `proofgate init`"));
+        diagnostics.warnings.push(problem.hint("run `proofgate init`"));
     }
     if installed_program("proofgate").is_none() {
         let problem = Problem::new(Code::LaunchFailed, "`proofgate` is not on PATH");
-        findings.warnings.push(problem.hint("put it there, or the host cannot start the hook"));
+        diagnostics.warnings.push(problem.hint("put it there, or the host cannot start the hook"));
     }
-    Ok(context.console.finish(&InstallReport { host, installed: true, edits, findings }))
+    Ok(context.console.finish(&InstallReport { host, installed: true, edits, diagnostics }))
 }
 
 /// Whatever goes wrong in here lets the agent stop, and is told to the person.

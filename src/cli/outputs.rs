@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::signing::SigningArgs;
 use super::{Context, Project};
-use crate::error::{Code, Error, Findings, Problem, Result};
+use crate::error::{Code, Diagnostics, Error, Problem, Result};
 use crate::plan::FILE_NAMES;
 use crate::proof::Run;
 use crate::read;
@@ -113,8 +113,8 @@ impl CiReportArgs {
         {
             let hint = "check GITHUB_STEP_SUMMARY; the verdict stands without the summary";
             let warnings = error.problems().into_iter().map(|problem| problem.hint(hint)).collect();
-            let findings = Findings { warnings, ..Findings::default() };
-            context.console.note(Page::default().findings(&findings));
+            let diagnostics = Diagnostics { warnings, ..Diagnostics::default() };
+            context.console.note(Page::default().diagnostics(&diagnostics));
         }
         Ok(committed)
     }

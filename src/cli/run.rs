@@ -79,11 +79,11 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         options.protected.get_or_insert(ProtectedMode::Report);
     }
     let mut run = context.prove(&project, &plan, &publisher.guard(options))?;
-    run.findings.problems.extend(args.document.refusal(&plan));
+    run.diagnostics.problems.extend(args.document.refusal(&plan));
     if !unstaged.is_empty() {
         let message =
             format!("what is staged differs from the working files: {}", some_of(unstaged));
-        run.findings.warnings.push(Problem::new(Code::StagedDiffers, message));
+        run.diagnostics.warnings.push(Problem::new(Code::StagedDiffers, message));
     }
 
     let mut statement = Statement::of_run("run", &run, &plan, &project.workspace);

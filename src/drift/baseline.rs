@@ -26,7 +26,7 @@ impl UnitBaseline {
         let Some(report) = run.nodes.iter().find(|report| report.id == node.id) else {
             return Some(Self::Corrupt("the receipt has the unit without its node".to_owned()));
         };
-        let proved = run.findings.problems.is_empty() && report.recheck(node, || true).is_ok();
+        let proved = run.diagnostics.problems.is_empty() && report.recheck(node, || true).is_ok();
         Some(Self::Recorded { unit, proved })
     }
 }

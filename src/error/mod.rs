@@ -12,7 +12,7 @@ use nix::sys::signal::Signal;
 
 pub(crate) use code::Code;
 pub(crate) use exit::Exit;
-pub(crate) use problem::{Findings, Location, Problem};
+pub(crate) use problem::{Diagnostics, Location, Problem};
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -54,7 +54,7 @@ impl Error {
     pub(crate) fn exit(&self) -> Exit {
         match self {
             Self::Interrupted { signal } => Exit::Status(128 + *signal as u8),
-            _ => Findings::from(self.problems()).exit(),
+            _ => Diagnostics::from(self.problems()).exit(),
         }
     }
 

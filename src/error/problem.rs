@@ -73,14 +73,14 @@ impl fmt::Display for Location {
 
 /// Problems, which fail a command, and warnings, which do not.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Findings {
+pub(crate) struct Diagnostics {
     #[serde(default)]
     pub(crate) problems: Vec<Problem>,
     #[serde(default)]
     pub(crate) warnings: Vec<Problem>,
 }
 
-impl Findings {
+impl Diagnostics {
     pub(crate) fn exit(&self) -> Exit {
         Exit::worst(self.problems.iter().map(|problem| problem.code.exit()))
     }
@@ -91,7 +91,7 @@ impl Findings {
     }
 }
 
-impl From<Vec<Problem>> for Findings {
+impl From<Vec<Problem>> for Diagnostics {
     fn from(problems: Vec<Problem>) -> Self {
         Self { problems, warnings: Vec::new() }
     }

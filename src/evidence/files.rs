@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::claim::DescribedFile;
 use super::secrets::SecretFiles;
 use crate::digest::Digest;
-use crate::error::{Code, Findings, Location, Problem, Result};
+use crate::error::{Code, Diagnostics, Location, Problem, Result};
 use crate::read;
 use crate::syntax::source::{self, Syntax, SyntaxError, Unchecked};
 use crate::workspace::{Tree, TreePath, Workspace};
@@ -60,14 +60,14 @@ impl Found {
     }
 
     /// Parses it, and gives its language if that could not be done.
-    pub(super) fn check_syntax(&self, findings: &mut Findings) -> Option<String> {
+    pub(super) fn check_syntax(&self, diagnostics: &mut Diagnostics) -> Option<String> {
         let content = read::bytes(&self.real, source::MAX_BYTES as u64);
         let why =
             match content.map(|it| (it.trim_ascii().is_empty(), source::check(&self.real, &it))) {
                 Ok((true, _)) => "it is empty".to_owned(),
                 Ok((_, Syntax::Valid)) => return None,
                 Ok((_, Syntax::Invalid(error))) => {
-                    findings.problems.push(self.syntax_error(error));
+                    diagnostics.problems.push(self.syntax_error(error));
                     return None;
                 }
                 Ok((_, Syntax::Unchecked(why))) => why.to_string(),
@@ -75,7 +75,7 @@ impl Found {
             };
         let language = source::language_name(&self.real);
         let message = format!("the syntax of {} ({language}) was not checked: {why}", self.path);
-        findings.warnings.push(Problem::new(Code::SyntaxUnchecked, message));
+        diagnostics.warnings.push(Problem::new(Code::SyntaxUnchecked, message));
         Some(language)
     }
 

@@ -50,7 +50,7 @@ pub(crate) fn record_run(
 ) -> Result<()> {
     let positives: Vec<_> =
         run.nodes.iter().filter_map(|it| PositiveRun::of(plan.nodes.get(&it.id)?, it)).collect();
-    let files_changed = run.findings.problems.iter().any(|it| it.code == Code::TreeChanged);
+    let files_changed = run.diagnostics.problems.iter().any(|it| it.code == Code::TreeChanged);
     if positives.is_empty() || files_changed {
         return Ok(());
     }

@@ -9,7 +9,7 @@ use super::overlays::Overlays;
 use super::reads::Reads;
 use super::tripwire::{Opening, Tripwire};
 use super::{
-    Caveat, CopyUsed, Edit, Job, JobKind, Lab, Side, Trial, Tried, Unusable, Variant, Venue,
+    Caveat, CopyUsed, Edit, Job, JobKind, Lab, RunPlace, Side, Trial, Tried, Unusable, Variant,
 };
 use super::{bytecode, reinstall, toolchains};
 use crate::error::{Error, Result};
@@ -27,13 +27,13 @@ struct WatchedTry {
 
 /// Holds one copy for one caller from trial to trial, so that its build stays warm. The copy goes with it.
 #[derive(Default)]
-pub(crate) struct Berth {
+pub(crate) struct ReservedCopy {
     bench: Option<Bench>,
     /// Whether its copy must be a new one, in which nothing has been built.
     starts_cold: bool,
 }
 
-impl Berth {
+impl ReservedCopy {
     pub(crate) fn new(starts_cold: bool) -> Self {
         Self { bench: None, starts_cold }
     }
@@ -47,52 +47,52 @@ impl Lab<'_> {
         jobs: &[Job<'_>],
         runner: &mut Runner,
     ) -> Result<Tried> {
-        let mut berth = Berth::default();
-        let tried = self.in_berth(&mut berth, variant, jobs, runner)?;
-        self.idle_benches.lock().unwrap_or_else(PoisonError::into_inner).extend(berth.bench);
+        let mut reserved = ReservedCopy::default();
+        let tried = self.in_reserved_copy(&mut reserved, variant, jobs, runner)?;
+        self.idle_benches.lock().unwrap_or_else(PoisonError::into_inner).extend(reserved.bench);
         Ok(tried)
     }
 
     /// Like [`Self::on`], in a copy that nobody else gets afterwards.
-    pub(crate) fn in_berth(
+    pub(crate) fn in_reserved_copy(
         &self,
-        berth: &mut Berth,
+        reserved: &mut ReservedCopy,
         variant: &Variant,
         jobs: &[Job<'_>],
         runner: &mut Runner,
     ) -> Result<Tried> {
         let shared = self.root_use.read().unwrap_or_else(PoisonError::into_inner);
-        let first = self.attempt(berth, variant, jobs, runner)?;
+        let first = self.attempt(reserved, variant, jobs, runner)?;
         drop(shared);
         if first.openings.is_empty() {
             return Ok(first.tried);
         }
         // Another node or an editor may have opened them. Only what happens twice counts.
         let _alone = self.root_use.write().unwrap_or_else(PoisonError::into_inner);
-        let mut second = self.attempt(berth, variant, jobs, runner)?;
+        let mut second = self.attempt(reserved, variant, jobs, runner)?;
         second.openings.retain(|opening| first.openings.contains(opening));
         Ok(second.weigh_openings())
     }
 
     fn attempt(
         &self,
-        berth: &mut Berth,
+        reserved: &mut ReservedCopy,
         variant: &Variant,
         jobs: &[Job<'_>],
         runner: &mut Runner,
     ) -> Result<WatchedTry> {
-        match self.bench_for(variant, berth) {
-            Ok(bench) => self.attempt_on(berth.bench.insert(bench), variant, jobs, runner),
+        match self.bench_for(variant, reserved) {
+            Ok(bench) => self.attempt_on(reserved.bench.insert(bench), variant, jobs, runner),
             Err(error @ Error::Interrupted { .. }) => Err(error),
             Err(error) => Ok(Tried::unusable(Unusable::NoCopy(error)).into()),
         }
     }
 
-    fn bench_for(&self, variant: &Variant, berth: &mut Berth) -> Result<Bench> {
-        let known = berth.bench.take().filter(|bench| bench.can_hold(variant)).or_else(|| {
+    fn bench_for(&self, variant: &Variant, reserved: &mut ReservedCopy) -> Result<Bench> {
+        let known = reserved.bench.take().filter(|bench| bench.can_hold(variant)).or_else(|| {
             let mut idle = self.idle_benches.lock().unwrap_or_else(PoisonError::into_inner);
             idle.iter()
-                .position(|bench| !berth.starts_cold && bench.can_hold(variant))
+                .position(|bench| !reserved.starts_cold && bench.can_hold(variant))
                 .map(|at| idle.swap_remove(at))
         });
         let mut bench = match known {
@@ -140,7 +140,7 @@ impl Lab<'_> {
         differing.retain(|path| !plan_files.contains(path));
 
         let place =
-            Venue::Copy { scratch, overlays: overlays.as_ref().map_or(&[], |it| &it.mounts) };
+            RunPlace::Copy { scratch, overlays: overlays.as_ref().map_or(&[], |it| &it.mounts) };
         if let Some(command) = reinstall::command_due(&self.setup, scratch, &differing)? {
             // Without a network it fails, and the head's dependencies will usually do.
             let job = Job { command, name: "install", kind: JobKind::Setup, ..jobs[0] };
@@ -203,7 +203,7 @@ impl Lab<'_> {
         let copied = Workspace::open(bench.scratch.root())?;
         let before = copied.scan(None)?.tree;
         let overlays = self.overlays(bench, &[], job);
-        let place = Venue::Copy {
+        let place = RunPlace::Copy {
             scratch: &bench.scratch,
             overlays: overlays.as_ref().map_or(&[], |it| &it.mounts),
         };

@@ -19,19 +19,24 @@ use crate::workspace::TempFolder;
 
 /// Where a job runs.
 #[derive(Clone, Copy)]
-pub(super) enum Venue<'a> {
+pub(super) enum RunPlace<'a> {
     Root,
     Copy { scratch: &'a Scratch, overlays: &'a [Overlay] },
 }
 
 impl Lab<'_> {
-    pub(super) fn run(&self, job: Job<'_>, venue: Venue<'_>, runner: &mut Runner) -> Result<Trial> {
+    pub(super) fn run(
+        &self,
+        job: Job<'_>,
+        place: RunPlace<'_>,
+        runner: &mut Runner,
+    ) -> Result<Trial> {
         let (node, workspace) = (job.node, self.setup.workspace);
-        let (root, top_level, overlays, mut env) = match venue {
-            Venue::Root => {
+        let (root, top_level, overlays, mut env) = match place {
+            RunPlace::Root => {
                 (workspace.root(), workspace.top_level(), &[][..], self.root_variables(job))
             }
-            Venue::Copy { scratch, overlays } => {
+            RunPlace::Copy { scratch, overlays } => {
                 (scratch.root(), &*scratch.top_level, overlays, copy_variables(job, scratch)?)
             }
         };
@@ -63,7 +68,7 @@ impl Lab<'_> {
             timeout: self.time_limit(job),
             output_limit: node.output_limit,
         };
-        self.observe(job, venue, &spec, &report, enclosure, runner)
+        self.observe(job, place, &spec, &report, enclosure, runner)
     }
 
     fn root_variables(&self, job: Job<'_>) -> Environment {
@@ -84,9 +89,9 @@ impl Lab<'_> {
         limits.into_iter().flatten().fold(job.node.timeout.0, Duration::min)
     }
 
-    fn log_path(&self, job: Job<'_>, venue: Venue<'_>) -> PathBuf {
-        match (venue, job.quarantine) {
-            (Venue::Copy { scratch, .. }, Some(quarantine)) if !quarantine.keeps_log => {
+    fn log_path(&self, job: Job<'_>, place: RunPlace<'_>) -> PathBuf {
+        match (place, job.quarantine) {
+            (RunPlace::Copy { scratch, .. }, Some(quarantine)) if !quarantine.keeps_log => {
                 scratch.folder.path().join(format!("{}.log", job.name))
             }
             _ => self.logs.next(job.node.id.as_str(), job.name),
@@ -96,7 +101,7 @@ impl Lab<'_> {
     fn observe(
         &self,
         job: Job<'_>,
-        venue: Venue<'_>,
+        place: RunPlace<'_>,
         spec: &Spec,
         report: &Path,
         enclosure: Enclosure<'_>,
@@ -105,7 +110,7 @@ impl Lab<'_> {
         // The log is made while the command starts, which then does not wait for the disk.
         let new_log = || {
             self.setup.store.restore(&self.logs)?;
-            OutputLog::create(&self.log_path(job, venue), &self.secrets)
+            OutputLog::create(&self.log_path(job, place), &self.secrets)
         };
         let mut log = None;
         let mut reader = (job.kind == JobKind::Tests).then(|| {

@@ -36,9 +36,9 @@ use crate::workspace::{Scan, TempFolder, TreePath, Workspace};
 use bench::Bench;
 pub(crate) use bytecode::{Bytecode, PREFIX_VARIABLE as BYTECODE_VARIABLE};
 pub(crate) use caveat::{ALLOW_PROGRAMS, Caveat, LOAD_FROM_THE_COPY};
-pub(crate) use in_copy::Berth;
+pub(crate) use in_copy::ReservedCopy;
 pub(crate) use job::{Job, JobKind, Trial};
-use launch::Venue;
+use launch::RunPlace;
 pub(crate) use log::Log;
 pub(crate) use past::PastCheckout;
 pub(crate) use quarantine::{PrivateCaches, Quarantine};
@@ -107,7 +107,7 @@ impl<'a> Lab<'a> {
     /// Runs `job` on the user's own files.
     pub(crate) fn in_place(&self, job: Job<'_>, runner: &mut Runner) -> Result<Trial> {
         let _shared = self.root_use.read().unwrap_or_else(PoisonError::into_inner);
-        self.run(job, Venue::Root, runner)
+        self.run(job, RunPlace::Root, runner)
     }
 
     /// The ignored paths that copies lack, and that tests may look for.

@@ -1,11 +1,11 @@
 //! Alters the changed lines one at a time in scratch copies, and finds those that no test notices.
 //!
 //! `board` holds the alterations and says what to try next, and each `worker` tries it in its own
-//! copy, a `station`. A `suite` is one node's tests, and `reading` says what one run of them showed.
+//! copy (`probe_copy`). A `suite` is one node's tests, and `reading` says what one run of them showed.
 
 mod board;
+mod probe_copy;
 mod reading;
-mod station;
 mod suite;
 mod tally;
 mod target;
@@ -64,9 +64,9 @@ struct Probe<'a> {
     /// Whether each altered run has a build before it.
     builds: bool,
     /// How many workers have started.
-    stations: AtomicUsize,
+    copies_made: AtomicUsize,
     /// Shared by the runs that go on side by side, and owned by one that must have the machine to itself.
-    company: RwLock<()>,
+    concurrency: RwLock<()>,
 }
 
 /// Probes `files` with the suites that ran in the root.
@@ -95,8 +95,8 @@ pub(crate) fn probe(
         deadline,
         caches: PrivateCaches::new(files.iter().any(|file| file.language == Language::Go))?,
         builds: lab.has_setup() || files.iter().any(|file| file.language.is_compiled()),
-        stations: AtomicUsize::new(0),
-        company: RwLock::new(()),
+        copies_made: AtomicUsize::new(0),
+        concurrency: RwLock::new(()),
     };
 
     let total = probe.targets.len();

@@ -2,19 +2,19 @@
 
 use super::Probe;
 use super::board::{Fate, SharedBoard, Stage, Task};
-use super::station::{Halt, Reaction, Station};
+use super::probe_copy::{Halt, ProbeCopy, Reaction};
 use super::suite::{Breadth, ProbedSuite};
 use super::target::{Target, variant_breaking, variant_with};
 
 struct ProbeWorker<'a> {
     probe: &'a Probe<'a>,
-    station: Station<'a>,
+    probe_copy: ProbeCopy<'a>,
 }
 
 /// Closes the board when a worker ends, also by a panic, or the others would wait for ever.
-struct Shift<'a, 'b>(&'a SharedBoard<'b>);
+struct CloseOnDrop<'a, 'b>(&'a SharedBoard<'b>);
 
-impl Drop for Shift<'_, '_> {
+impl Drop for CloseOnDrop<'_, '_> {
     fn drop(&mut self) {
         self.0.close(None);
     }
@@ -22,18 +22,18 @@ impl Drop for Shift<'_, '_> {
 
 /// Worker 0 starts at once, and the others when they are worth a copy.
 pub(super) fn work(probe: &Probe<'_>, board: &SharedBoard<'_>, rank: usize) {
-    let _shift = Shift(board);
+    let _closer = CloseOnDrop(board);
     if !board.admits(rank) {
         return;
     }
-    let mut worker = ProbeWorker { probe, station: Station::new(probe) };
+    let mut worker = ProbeWorker { probe, probe_copy: ProbeCopy::new(probe) };
     while let Some(task) = board.next() {
         let done = match &task {
             Task::Screen(target) => worker.screen(&probe.targets[*target]),
             Task::Confirm(targets) => worker.confirm(targets),
         };
         match done {
-            Ok(stage) => board.record(&task, stage, worker.station.pace().filter(|_| rank == 0)),
+            Ok(stage) => board.record(&task, stage, worker.probe_copy.pace().filter(|_| rank == 0)),
             Err(Halt::OutOfTime) => return,
             Err(Halt::Error(error)) => return board.close(Some(error)),
         }
@@ -44,7 +44,7 @@ impl<'a> ProbeWorker<'a> {
     fn screen(&mut self, target: &Target<'_>) -> Result<Stage, Halt> {
         let (variant, mut stage) = (variant_with(&[target]), Stage::NeedsOwnRun);
         for (index, suite) in self.suites_for(&[target]) {
-            match self.station.ask(suite, Breadth::OwnTests, &variant)? {
+            match self.probe_copy.ask(suite, Breadth::OwnTests, &variant)? {
                 Reaction::Notices => return Ok(noticed(index, suite, target)),
                 Reaction::Unbuildable => return Ok(Stage::Settled(Fate::Unbuildable(index))),
                 Reaction::Passes => stage = Stage::Survived,
@@ -61,7 +61,7 @@ impl<'a> ProbeWorker<'a> {
         let unless_shared = |stage| if ranks.len() == 1 { stage } else { Stage::NeedsOwnRun };
         let mut all_pass = true;
         for (index, suite) in suites {
-            match (self.station.ask(suite, Breadth::Whole, &variant)?, &targets[..]) {
+            match (self.probe_copy.ask(suite, Breadth::Whole, &variant)?, &targets[..]) {
                 (Reaction::Passes, _) => {}
                 (Reaction::Notices, [only]) => return Ok(noticed(index, suite, only)),
                 (Reaction::Unbuildable, [_]) => {
@@ -88,7 +88,7 @@ impl<'a> ProbeWorker<'a> {
         if let Some(known) = suite.loads(&target.unit) {
             return Ok(known);
         }
-        let fails = self.station.fails_on(suite, &variant_breaking(target))?;
+        let fails = self.probe_copy.fails_on(suite, &variant_breaking(target))?;
         suite.lessons().loads.extend(fails.map(|fails| (target.unit.clone(), fails)));
         Ok(fails == Some(true))
     }

@@ -23,7 +23,9 @@ impl BaseHistory {
         let (mut base_plan, mut waivers) = (None, Vec::new());
         if options.plan_has_landed {
             base_plan = Some(EarlierPlan::from(plan));
-        } else if let Some(base) = base.as_ref().ok().filter(|_| !plan.is_document()) {
+        } else if !plan.is_document()
+            && let Ok(base) = &base
+        {
             base_plan = EarlierPlan::read(workspace, &base.commit, plan)?;
             waivers = if base.tip == base.commit {
                 base_plan.as_ref().map(|target| target.waivers.clone())

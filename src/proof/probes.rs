@@ -74,7 +74,7 @@ fn root_run<'a>(context: &RunContext<'_>, node: &'a Node, outcome: &'a NodeOutco
     let own_tests = context.request.syntax.map(|syntax| syntax.review.own_test_files());
     RootRun {
         node,
-        counts: report.tests.filter(|_| outcome.frees_dependents()),
+        counts: if outcome.frees_dependents() { report.tests } else { None },
         failed_tests: &report.failed_tests,
         duration: Duration::from_millis(
             report.command(ProofStep::Positive).map_or(0, |it| it.duration_ms),

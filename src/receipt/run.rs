@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{PredicateType, Statement, Subject, Tool, Unit};
 use crate::digest::Digest;
-use crate::error::{Code, Findings};
+use crate::error::{Code, Diagnostics};
 use crate::plan::{NodeId, Plan, Shard};
 use crate::process::CONTAINMENT;
 use crate::proof::{NodeReport, Protected, ReviewItem, Run, Verdict};
@@ -45,13 +45,13 @@ pub(crate) struct RunPredicate {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) workflow: Option<serde_json::Value>,
     #[serde(flatten)]
-    pub(crate) findings: Findings,
+    pub(crate) diagnostics: Diagnostics,
 }
 
 impl RunPredicate {
     /// Whether a file changed under the proofs, so that no pass can be tied to the tree.
     pub(crate) fn tree_moved(&self) -> bool {
-        self.findings.problems.iter().any(|problem| problem.code == Code::TreeChanged)
+        self.diagnostics.problems.iter().any(|problem| problem.code == Code::TreeChanged)
     }
 
     /// When its oldest proof ran, which for a reused pass is before the run itself.
@@ -139,7 +139,7 @@ impl Statement<RunPredicate> {
             protected: run.protected.clone(),
             review: run.review.items.clone(),
             workflow: None,
-            findings: run.findings.clone(),
+            diagnostics: run.diagnostics.clone(),
         };
         let predicate_type =
             if run.proves_whole(plan) { PredicateType::Proved } else { PredicateType::Report };

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{DependencyFit, MergedCommit};
 use crate::digest::Digest;
-use crate::error::{Code, Exit, Findings, Problem};
+use crate::error::{Code, Diagnostics, Exit, Problem};
 use crate::proof::{NodeReport, ReviewItem, Run};
 use crate::workspace::TreePath;
 
@@ -25,12 +25,12 @@ impl CommitOutcome {
         [Self::Passed, Self::NeedsApproval, Self::Failed, Self::Unverified];
 
     fn of(run: &Run, lacks_something: bool) -> Self {
-        let others = run.findings.problems.iter().filter(|it| it.code != Code::ProtectedChange);
+        let others = run.diagnostics.problems.iter().filter(|it| it.code != Code::ProtectedChange);
         let exits = run.nodes.iter().map(NodeReport::exit).chain(others.map(|it| it.code.exit()));
         // A test that passed on the parent, with the same dependencies, did not fail for lack of one.
         let regressed = run.nodes.iter().any(|node| node.reason() == Some(Code::TestRegressed));
         match Exit::worst(exits) {
-            Exit::Success if run.findings.problems.is_empty() => Self::Passed,
+            Exit::Success if run.diagnostics.problems.is_empty() => Self::Passed,
             Exit::Success => Self::NeedsApproval,
             _ if lacks_something && !regressed => Self::Unverified,
             Exit::NotProved => Self::Failed,
@@ -44,7 +44,7 @@ pub(crate) struct JudgedCommit {
     pub(crate) outcome: CommitOutcome,
     pub(crate) nodes: Vec<NodeReport>,
     pub(crate) review: Vec<ReviewItem>,
-    pub(crate) findings: Findings,
+    pub(crate) diagnostics: Diagnostics,
     /// What a reviewer would have given to allow it.
     pub(crate) accept: Option<Digest>,
     /// The manifests that ask for other dependencies than those that it ran with.
@@ -65,12 +65,12 @@ impl JudgedCommit {
         let may_predate_the_plan = names_others
             && unfit_dependencies.is_empty()
             && run.as_ref().is_ok_and(never_got_to_a_test);
-        let (outcome, nodes, review, findings, accept) = match run {
+        let (outcome, nodes, review, diagnostics, accept) = match run {
             Ok(run) => (
                 CommitOutcome::of(&run, may_predate_the_plan || !unfit_dependencies.is_empty()),
                 run.nodes,
                 run.review.items,
-                run.findings,
+                run.diagnostics,
                 run.protected.map(|protected| protected.digest),
             ),
             Err(problems) => {
@@ -82,7 +82,7 @@ impl JudgedCommit {
             outcome,
             nodes,
             review,
-            findings,
+            diagnostics,
             accept,
             unfit_dependencies,
             may_predate_the_plan,

@@ -7,19 +7,19 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::{Page, escape};
-use crate::error::{Code, Error, Exit, Findings, Problem};
+use crate::error::{Code, Diagnostics, Error, Exit, Problem};
 
 /// The version of the `--json` format.
 const SCHEMA: u32 = 1;
 
 /// What a command found, in both its forms.
 pub(crate) trait Report {
-    fn findings(&self) -> Findings {
-        Findings::default()
+    fn diagnostics(&self) -> Diagnostics {
+        Diagnostics::default()
     }
 
     fn exit(&self) -> Exit {
-        self.findings().exit()
+        self.diagnostics().exit()
     }
 
     /// An object with the keys that stand beside `schema`, `command`, `ok`, `problems` and `warnings`.
@@ -50,7 +50,7 @@ impl Console {
         let exit = report.exit();
         if self.json {
             let keys = serde_json::to_value(report.json()).expect("a report's keys are strings");
-            self.object(exit, keys, &report.findings());
+            self.object(exit, keys, &report.diagnostics());
         } else {
             let mut page = Page::default();
             report.page(&mut page);
@@ -62,7 +62,11 @@ impl Console {
     /// Prints a file of proofgate's own making as a command's one report.
     pub(crate) fn text(&self, text: &str) -> Exit {
         if self.json {
-            self.object(Exit::Success, serde_json::json!({ "text": text }), &Findings::default());
+            self.object(
+                Exit::Success,
+                serde_json::json!({ "text": text }),
+                &Diagnostics::default(),
+            );
         } else {
             self.raw(text.as_bytes());
         }
@@ -71,11 +75,11 @@ impl Console {
 
     /// Prints why a command could not do its job and gives its exit.
     pub(crate) fn fail(&self, error: &Error) -> Exit {
-        let findings = Findings::from(error.problems());
+        let diagnostics = Diagnostics::from(error.problems());
         if self.json {
-            self.object(error.exit(), Value::Null, &findings);
+            self.object(error.exit(), Value::Null, &diagnostics);
         } else {
-            self.note(Page::default().findings(&findings));
+            self.note(Page::default().diagnostics(&diagnostics));
         }
         error.exit()
     }
@@ -117,9 +121,9 @@ impl Console {
     pub(crate) fn report_lost_output(&self) -> Option<Exit> {
         let message = format!("cannot write standard output: {}", self.no_room.get()?);
         let hint = "only the output is incomplete; free some space, or send it elsewhere";
-        let findings = Findings::from(vec![Problem::new(Code::IoError, message).hint(hint)]);
-        self.note(Page::default().findings(&findings));
-        Some(findings.exit())
+        let diagnostics = Diagnostics::from(vec![Problem::new(Code::IoError, message).hint(hint)]);
+        self.note(Page::default().diagnostics(&diagnostics));
+        Some(diagnostics.exit())
     }
 
     /// A reader that has gone away changes nothing: the exit status and the receipt still tell.
@@ -132,7 +136,7 @@ impl Console {
         }
     }
 
-    fn object(&self, exit: Exit, keys: Value, findings: &Findings) {
+    fn object(&self, exit: Exit, keys: Value, diagnostics: &Diagnostics) {
         #[derive(Serialize)]
         struct Object<'a> {
             schema: u32,
@@ -141,7 +145,7 @@ impl Console {
             #[serde(flatten)]
             keys: Map<String, Value>,
             #[serde(flatten)]
-            findings: &'a Findings,
+            diagnostics: &'a Diagnostics,
         }
         let mut keys = if let Value::Object(keys) = keys { keys } else { Map::new() };
         keys.retain(|_, value| !value.is_null());
@@ -150,7 +154,7 @@ impl Console {
             command: &self.command,
             ok: exit.status() == 0,
             keys,
-            findings,
+            diagnostics,
         });
     }
 }

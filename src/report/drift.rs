@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{Page, Report, Tone};
 use crate::drift::{self, BaselineState, Semantic, UnitStatus};
-use crate::error::Findings;
+use crate::error::Diagnostics;
 use crate::error::wording::count;
 
 /// How many of a unit's moved files a terminal gets; `--json` has them all.
@@ -18,16 +18,16 @@ pub(crate) struct DriftReport<'a, R> {
 }
 
 impl<R: Report> DriftReport<'_, R> {
-    fn own_findings(&self) -> Findings {
-        if self.check { drift::problems(self.units).into() } else { Findings::default() }
+    fn own_findings(&self) -> Diagnostics {
+        if self.check { drift::problems(self.units).into() } else { Diagnostics::default() }
     }
 }
 
 impl<R: Report> Report for DriftReport<'_, R> {
-    fn findings(&self) -> Findings {
-        let mut findings = self.rest.findings();
-        findings.extend(self.own_findings());
-        findings
+    fn diagnostics(&self) -> Diagnostics {
+        let mut diagnostics = self.rest.diagnostics();
+        diagnostics.extend(self.own_findings());
+        diagnostics
     }
 
     fn json(&self) -> impl Serialize {
@@ -58,9 +58,9 @@ impl<R: Report> Report for DriftReport<'_, R> {
         }
         let id_width = self.units.iter().map(|unit| unit.id.as_str().len()).max().unwrap_or(0);
         self.units.iter().for_each(|unit| show(page, unit, id_width));
-        let findings = self.own_findings();
-        if findings != Findings::default() {
-            page.end().findings(&findings);
+        let diagnostics = self.own_findings();
+        if diagnostics != Diagnostics::default() {
+            page.end().diagnostics(&diagnostics);
         }
         if !self.units.is_empty() {
             let in_sync = self.units.iter().filter(|unit| unit.is_in_sync()).count();

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{Console, Page, Report, Tone};
 use crate::error::wording::{count, nearby, some_of};
-use crate::error::{Code, Exit, Findings, Problem};
+use crate::error::{Code, Diagnostics, Exit, Problem};
 use crate::evidence::{ChangedTest, Claim, ClaimPredicate, ClaimVerdict, LedgerEntry, Mode};
 use crate::process::Ending;
 use crate::proof::{Protected, ReviewItem};
@@ -38,8 +38,8 @@ impl<'a> ExecReport<'a> {
 }
 
 impl Report for ExecReport<'_> {
-    fn findings(&self) -> Findings {
-        Findings { warnings: self.warnings.clone(), ..Findings::default() }
+    fn diagnostics(&self) -> Diagnostics {
+        Diagnostics { warnings: self.warnings.clone(), ..Diagnostics::default() }
     }
 
     /// As a shell and `timeout` number them.
@@ -70,7 +70,7 @@ impl Report for ExecReport<'_> {
 
     fn page(&self, page: &mut Page) {
         let LedgerEntry { id, execution } = self.entry;
-        page.findings(&self.findings());
+        page.diagnostics(&self.diagnostics());
         page.tone(Tone::Faint, "proofgate: execution ").tone(Tone::Strong, id);
         page.text(format_args!(" {}", execution.ending));
         if execution.ran_tests() {
@@ -102,8 +102,8 @@ impl ClaimReport {
 }
 
 impl Report for ClaimReport {
-    fn findings(&self) -> Findings {
-        Findings { warnings: self.warnings.clone(), ..Findings::default() }
+    fn diagnostics(&self) -> Diagnostics {
+        Diagnostics { warnings: self.warnings.clone(), ..Diagnostics::default() }
     }
 
     fn json(&self) -> impl Serialize {
@@ -111,7 +111,7 @@ impl Report for ClaimReport {
     }
 
     fn page(&self, page: &mut Page) {
-        page.findings(&self.findings());
+        page.diagnostics(&self.diagnostics());
     }
 }
 
@@ -122,16 +122,16 @@ pub(crate) struct VerdictReport {
 }
 
 impl Report for VerdictReport {
-    fn findings(&self) -> Findings {
+    fn diagnostics(&self) -> Diagnostics {
         let warnings = match &self.verdict {
-            ClaimVerdict::Refused { findings, .. } => return findings.clone(),
+            ClaimVerdict::Refused { diagnostics, .. } => return diagnostics.clone(),
             ClaimVerdict::Accepted(claim) => claim.warnings.clone(),
             ClaimVerdict::NothingVerified => {
                 let message = "nothing was verified: `analysis_run` checks no file and no test";
                 vec![Problem::new(Code::NothingVerified, message)]
             }
         };
-        Findings { warnings, ..Findings::default() }
+        Diagnostics { warnings, ..Diagnostics::default() }
     }
 
     fn json(&self) -> impl Serialize {
@@ -159,11 +159,11 @@ impl Report for VerdictReport {
     }
 
     fn page(&self, page: &mut Page) {
-        let findings = self.findings();
+        let diagnostics = self.diagnostics();
         match &self.verdict {
             ClaimVerdict::Accepted(claim) => {
                 show_review(page, &claim.review, claim.protected.as_ref());
-                accepted(page.findings(&findings), claim);
+                accepted(page.diagnostics(&diagnostics), claim);
                 if let Some(receipt) = &self.receipt {
                     row(page, "receipt").line(nearby(receipt).display());
                 }
@@ -173,15 +173,15 @@ impl Report for VerdictReport {
                 for (command, tail) in outputs.iter().filter(|(_, tail)| !tail.is_empty()) {
                     page.line(format_args!("{command} ended with:")).quote(2, tail);
                 }
-                let (tone, word) = match findings.exit() {
+                let (tone, word) = match diagnostics.exit() {
                     Exit::Unverified => (Tone::Doubt, "not verified"),
                     _ => (Tone::Bad, "refused"),
                 };
-                page.findings(&findings).tone(tone, word);
-                page.line(format_args!(": {}", count(findings.problems.len(), "problem")));
+                page.diagnostics(&diagnostics).tone(tone, word);
+                page.line(format_args!(": {}", count(diagnostics.problems.len(), "problem")));
             }
             ClaimVerdict::NothingVerified => {
-                page.findings(&findings)
+                page.diagnostics(&diagnostics)
                     .tone(Tone::Doubt, "accepted unchecked")
                     .line(", without a receipt");
             }

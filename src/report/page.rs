@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
 use super::escape;
-use crate::error::{Findings, Problem};
+use crate::error::{Diagnostics, Problem};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Tone {
@@ -90,11 +90,11 @@ impl Page {
     }
 
     /// Warnings first, so that what must be fixed is nearest the prompt.
-    pub(crate) fn findings(&mut self, findings: &Findings) -> &mut Self {
-        self.problems(Tone::Doubt, "warning", &findings.warnings).problems(
+    pub(crate) fn diagnostics(&mut self, diagnostics: &Diagnostics) -> &mut Self {
+        self.problems(Tone::Doubt, "warning", &diagnostics.warnings).problems(
             Tone::Bad,
             "error",
-            &findings.problems,
+            &diagnostics.problems,
         )
     }
 

@@ -81,7 +81,7 @@ fn lines_of(judged: &JudgedCommit) -> Page {
         page.quote(INDENT, &lines[lines.len().saturating_sub(TAIL_LINES)..].join("\n"));
         page.hint(INDENT, &objection.hint);
     }
-    for problem in judged.findings.problems.iter().take(SHOWN) {
+    for problem in judged.diagnostics.problems.iter().take(SHOWN) {
         page.line(format_args!("{indent}{}: {}", problem.code, cut(&problem.message, 200)));
         if judged.nodes.is_empty() {
             page.hint(INDENT, &problem.hint);
@@ -91,7 +91,7 @@ fn lines_of(judged: &JudgedCommit) -> Page {
         page.text(&indent).tone(Tone::Faint, cut(&item.to_string(), 200)).end();
     }
     let unshown = |all: usize| all.saturating_sub(SHOWN);
-    let more = unshown(judged.findings.problems.len()) + unshown(judged.review.len());
+    let more = unshown(judged.diagnostics.problems.len()) + unshown(judged.review.len());
     if more > 0 {
         page.text(&indent).tone(Tone::Faint, format_args!("and {more} more; see --json")).end();
     }
@@ -155,8 +155,8 @@ impl Report for ReplayReport {
                 "accept": judged.accept,
                 "unfit_dependencies": unfit,
                 "duration_ms": judged.duration.as_millis(),
-                "problems": judged.findings.problems,
-                "warnings": judged.findings.warnings,
+                "problems": judged.diagnostics.problems,
+                "warnings": judged.diagnostics.warnings,
                 "nodes": judged.nodes,
             })
         };

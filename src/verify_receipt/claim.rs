@@ -5,7 +5,7 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use crate::error::wording::some_of;
-use crate::error::{Code, Findings, Problem};
+use crate::error::{Code, Diagnostics, Problem};
 use crate::evidence::ClaimPredicate;
 use crate::workspace::Tree;
 
@@ -15,27 +15,32 @@ pub(super) fn tested_at(claim: &ClaimPredicate) -> Timestamp {
 }
 
 /// A claim speaks for the files that it seals, so a change elsewhere is only a warning.
-pub(super) fn judge(receipt: &Path, claim: &ClaimPredicate, root: &Path, tree: &Tree) -> Findings {
-    let (name, mut findings) = (receipt.display(), Findings::default());
+pub(super) fn judge(
+    receipt: &Path,
+    claim: &ClaimPredicate,
+    root: &Path,
+    tree: &Tree,
+) -> Diagnostics {
+    let (name, mut diagnostics) = (receipt.display(), Diagnostics::default());
     let broken = claim.broken_seals(root, tree);
     let again = "run the tests again, and have a new claim accepted";
     if !broken.is_empty() {
         let message = format!("{name} seals files that have changed since: {}", some_of(broken));
-        findings.problems.push(Problem::new(Code::StaleReceipt, message).hint(again));
+        diagnostics.problems.push(Problem::new(Code::StaleReceipt, message).hint(again));
     } else if claim.tree.sha256 != tree.digest() {
         let message = format!("the files that {name} seals are intact, and others have changed");
-        findings.warnings.push(Problem::new(Code::StaleReceipt, message).hint(again));
+        diagnostics.warnings.push(Problem::new(Code::StaleReceipt, message).hint(again));
     }
 
     if !claim.known_failures.is_empty() {
         let message = format!("{name} admits failing tests: {}", some_of(&claim.known_failures));
-        findings.warnings.push(Problem::new(Code::KnownFailures, message));
+        diagnostics.warnings.push(Problem::new(Code::KnownFailures, message));
     }
     if !claim.changed_tests.is_empty() {
         let tests = claim.changed_tests.iter().map(|it| format!("{} ({})", it.test, it.reason));
         let message = format!("{name} admits changed tests: {}", some_of(tests));
         let hint = "decide whether these tests may change";
-        findings.warnings.push(Problem::new(Code::ProtectedChange, message).hint(hint));
+        diagnostics.warnings.push(Problem::new(Code::ProtectedChange, message).hint(hint));
     }
 
     let counts = || claim.test_evidence.iter().map(|run| run.tests);
@@ -46,8 +51,8 @@ pub(super) fn judge(receipt: &Path, claim: &ClaimPredicate, root: &Path, tree: &
     } else if counts().all(|counts| counts.passed == 0) {
         "cites no test that passed"
     } else {
-        return findings;
+        return diagnostics;
     };
-    findings.problems.push(Problem::new(Code::NotProved, format!("{name} {fault}")).hint(again));
-    findings
+    diagnostics.problems.push(Problem::new(Code::NotProved, format!("{name} {fault}")).hint(again));
+    diagnostics
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Admitted, VerifyRequest};
 use crate::error::wording::some_of;
-use crate::error::{Code, Findings, Problem, Result};
+use crate::error::{Code, Diagnostics, Problem, Result};
 use crate::plan::{EarlierPlan, Node, NodeId, Plan, Waiver};
 use crate::proof::{NodeReport, ProtectedMode, Verdict};
 
@@ -69,14 +69,14 @@ impl<'a> PlanCoverage<'a> {
         Ok(Self { plan, runs, waivers: waivers.unwrap_or_default().waivers, base_plans, now })
     }
 
-    pub(super) fn judge(&self, findings: &mut Findings) -> Vec<NodeCoverage> {
+    pub(super) fn judge(&self, diagnostics: &mut Diagnostics) -> Vec<NodeCoverage> {
         let mut standings: BTreeMap<&NodeId, Coverage> =
             self.plan.nodes.keys().map(|id| (id, Coverage::Missing)).collect();
         for admitted in self.runs {
-            judge_run(admitted, findings);
+            judge_run(admitted, diagnostics);
             for report in admitted.run.nodes.iter().filter(|it| it.verdict != Verdict::Unaffected) {
                 if let Some(node) = self.plan.nodes.get(&report.id) {
-                    let standing = self.judge_node(node, report, admitted, findings);
+                    let standing = self.judge_node(node, report, admitted, diagnostics);
                     standings.entry(&node.id).and_modify(|so_far| *so_far = standing.max(*so_far));
                 }
             }
@@ -88,7 +88,7 @@ impl<'a> PlanCoverage<'a> {
             .collect();
         if !missing.is_empty() {
             let message = format!("no receipt ran {}{}", some_of(missing), self.absent_shards());
-            findings.problems.push(Problem::new(Code::NodesMissing, message));
+            diagnostics.problems.push(Problem::new(Code::NodesMissing, message));
         }
         let standing = |(id, standing): (&NodeId, _)| NodeCoverage { id: id.clone(), standing };
         standings.into_iter().map(standing).collect()
@@ -99,7 +99,7 @@ impl<'a> PlanCoverage<'a> {
         node: &Node,
         report: &NodeReport,
         admitted: &Admitted,
-        findings: &mut Findings,
+        diagnostics: &mut Diagnostics,
     ) -> Coverage {
         let has_landed = || {
             admitted.run.base.as_ref().is_some_and(|base| {
@@ -113,14 +113,14 @@ impl<'a> PlanCoverage<'a> {
         if let Some(Waiver { expires, reason, .. }) = waiver {
             if self.now < *expires {
                 let message = format!("`{id}` is not proved, and waived until {expires}: {reason}");
-                findings.warnings.push(Problem::new(Code::Waived, message).node(id));
+                diagnostics.warnings.push(Problem::new(Code::Waived, message).node(id));
                 return Coverage::Waived;
             }
             let message = format!("the waiver for `{id}` expired at {expires}");
-            findings.warnings.push(Problem::new(Code::WaiverExpired, message).node(id));
+            diagnostics.warnings.push(Problem::new(Code::WaiverExpired, message).node(id));
         }
         let message = format!("{name} does not prove `{id}`: {fault}");
-        findings.problems.push(Problem::new(Code::NotProved, message).node(id));
+        diagnostics.problems.push(Problem::new(Code::NotProved, message).node(id));
         Coverage::NotProved
     }
 
@@ -139,10 +139,10 @@ impl<'a> PlanCoverage<'a> {
 }
 
 /// What counts against a run as a whole.
-fn judge_run(admitted: &Admitted, findings: &mut Findings) {
+fn judge_run(admitted: &Admitted, diagnostics: &mut Diagnostics) {
     let (name, run) = (admitted.path.display(), &admitted.run);
     let mut faults: BTreeSet<&String> =
-        run.findings.problems.iter().map(|it| &it.message).collect();
+        run.diagnostics.problems.iter().map(|it| &it.message).collect();
     match &run.protected {
         Some(protected) if protected.mode == ProtectedMode::Fail && !protected.accepted => {
             faults.extend(&protected.changes);
@@ -152,12 +152,12 @@ fn judge_run(admitted: &Admitted, findings: &mut Findings) {
             let message = format!("protected changes were {fate}: {}", some_of(&protected.changes));
             let warning = Problem::new(Code::ProtectedChange, message)
                 .hint("make sure that a reviewer has seen them");
-            if !findings.warnings.contains(&warning) {
-                findings.warnings.push(warning);
+            if !diagnostics.warnings.contains(&warning) {
+                diagnostics.warnings.push(warning);
             }
         }
         None => {}
     }
     let problem = |fault| Problem::new(Code::NotProved, format!("{name} records that {fault}"));
-    findings.problems.extend(faults.into_iter().map(problem));
+    diagnostics.problems.extend(faults.into_iter().map(problem));
 }

@@ -15,7 +15,7 @@ use serde::Serialize;
 
 use crate::certificate::Certificate;
 use crate::digest::Digest;
-use crate::error::{Code, Error, Findings, Problem, Result};
+use crate::error::{Code, Diagnostics, Error, Problem, Result};
 use crate::evidence::ClaimPredicate;
 use crate::plan::{Plan, Shard};
 use crate::read;
@@ -48,7 +48,7 @@ pub(crate) struct Verification {
     pub(crate) receipts: Vec<Summary>,
     /// `None` if the plan was not looked at.
     pub(crate) nodes: Option<Vec<NodeCoverage>>,
-    pub(crate) findings: Findings,
+    pub(crate) diagnostics: Diagnostics,
 }
 
 #[derive(Debug, Serialize)]
@@ -88,7 +88,7 @@ struct Intake {
     summaries: Vec<Summary>,
     runs: Vec<Admitted>,
     claims: Vec<(PathBuf, ClaimPredicate)>,
-    findings: Findings,
+    diagnostics: Diagnostics,
 }
 
 pub(crate) fn verify(request: &VerifyRequest<'_>) -> Result<Verification> {
@@ -97,12 +97,12 @@ pub(crate) fn verify(request: &VerifyRequest<'_>) -> Result<Verification> {
     for path in &request.receipts {
         intake.add(&Receipt::read(path)?, &request.policy, now)?;
     }
-    let Intake { summaries: receipts, runs, claims, mut findings } = intake;
-    findings.warnings.extend(policy::unsigned_warning(&receipts));
+    let Intake { summaries: receipts, runs, claims, mut diagnostics } = intake;
+    diagnostics.warnings.extend(policy::unsigned_warning(&receipts));
 
     let present = PresentTree::scan(request, &runs)?;
     for (path, claim) in &claims {
-        findings.extend(claim::judge(path, claim, request.workspace.root(), present.tree()));
+        diagnostics.extend(claim::judge(path, claim, request.workspace.root(), present.tree()));
     }
     let mut nodes = None;
     if !runs.is_empty() || request.required == Some(Demand::Plan) {
@@ -110,31 +110,31 @@ pub(crate) fn verify(request: &VerifyRequest<'_>) -> Result<Verification> {
             || Problem::new(Code::NoPlan, "there is no plan to check the receipt against");
         let plan = request.plan.ok_or_else(missing)?;
         for admitted in &runs {
-            findings.problems.extend(present.staleness(admitted, plan)?);
+            diagnostics.problems.extend(present.staleness(admitted, plan)?);
         }
         // A receipt that was refused, or is about another plan, would only add nodes to the complaint.
         if receipts.len() == request.receipts.len()
             && runs.iter().all(|admitted| admitted.run.plan.sha256 == plan.digest)
         {
-            nodes = Some(PlanCoverage::new(request, plan, &runs, now)?.judge(&mut findings));
-            findings.problems.extend(runs.iter().filter_map(red_certificate));
+            nodes = Some(PlanCoverage::new(request, plan, &runs, now)?.judge(&mut diagnostics));
+            diagnostics.problems.extend(runs.iter().filter_map(red_certificate));
         }
     }
-    if findings.problems.is_empty() {
-        findings.problems.extend(unbound_artifacts(&request.artifacts, &runs)?);
+    if diagnostics.problems.is_empty() {
+        diagnostics.problems.extend(unbound_artifacts(&request.artifacts, &runs)?);
         if request.required == Some(Demand::Certificate)
             && runs.iter().all(|admitted| admitted.certificate.is_none())
         {
             let problem = Problem::new(Code::NotProved, "none of the receipts is a certificate");
-            findings.problems.push(problem.hint("`proofgate certify` writes one"));
+            diagnostics.problems.push(problem.hint("`proofgate certify` writes one"));
         }
     }
-    Ok(Verification { tree: present.tree().digest(), receipts, nodes, findings })
+    Ok(Verification { tree: present.tree().digest(), receipts, nodes, diagnostics })
 }
 
 impl Intake {
     fn add(&mut self, receipt: &Receipt, policy: &Policy, now: Timestamp) -> Result<()> {
-        let (path, problems) = (receipt.path.clone(), &mut self.findings.problems);
+        let (path, problems) = (receipt.path.clone(), &mut self.diagnostics.problems);
         let key = match policy.admit(receipt) {
             Ok(key) => key.map(|key| key.id()),
             Err(refusal) => {

@@ -11,7 +11,7 @@ use super::lifecycle::ObservedProof;
 use super::mutation::{Guards, MutationRequest};
 use super::schema::{Id, WorkflowState};
 use super::{document, scope};
-use crate::error::{Code, Error, Exit, Findings, Problem, Result, wording};
+use crate::error::{Code, Diagnostics, Error, Exit, Problem, Result, wording};
 use crate::plan::Plan;
 use crate::proof::{ProofOptions, ProtectedMode, Run};
 use crate::receipt::Publisher;
@@ -95,14 +95,14 @@ impl<'a> Workflow<'a> {
         let plan = self.plan()?;
         let dirt = self.dirt(&tree)?;
         let is_dirty = dirt.is_some();
-        let mut findings = Findings::from(state.obstacles(terms));
+        let mut diagnostics = Diagnostics::from(state.obstacles(terms));
         if settings.allow_dirty || !self.workspace.is_in_repository() {
             let hint = "the receipt records that no commit was proved";
-            findings.warnings.extend(dirt.map(|dirt| dirt.hint(hint)));
+            diagnostics.warnings.extend(dirt.map(|dirt| dirt.hint(hint)));
         } else {
-            findings.problems.extend(dirt);
+            diagnostics.problems.extend(dirt);
         }
-        findings.problems.extend(exempt_nodes(plan).filter(|_| settings.no_exempt));
+        diagnostics.problems.extend(exempt_nodes(plan).filter(|_| settings.no_exempt));
         let mut missing = self.missing_scopes(&state)?;
 
         // The proofs run even if the closeout is lost, so that one report shows all that is wrong.
@@ -110,18 +110,20 @@ impl<'a> Workflow<'a> {
         if missing.is_empty() {
             missing = self.missing_scopes(&state)?;
         }
-        findings.problems.extend(missing);
+        diagnostics.problems.extend(missing);
         if run.scan.tree.digest() != tree.digest() {
             let message = "the files changed just before the proofs began";
-            findings.problems.push(Problem::new(Code::TreeChanged, message).hint("run it again"));
+            diagnostics
+                .problems
+                .push(Problem::new(Code::TreeChanged, message).hint("run it again"));
         }
         let proofs = successes(&run);
         // A requirement whose node gave no answer is not known to be broken, and must not turn exit 3 into 1.
         let is_refuted = run.nodes.iter().any(|node| node.exit() == Exit::NotProved);
-        let list = if is_refuted { &mut findings.problems } else { &mut findings.warnings };
+        let list = if is_refuted { &mut diagnostics.problems } else { &mut diagnostics.warnings };
         list.extend(unmet_requirements(terms, &proofs));
-        findings.warnings.extend(unheeded_waivers(plan, &proofs));
-        run.findings.extend(findings);
+        diagnostics.warnings.extend(unheeded_waivers(plan, &proofs));
+        run.diagnostics.extend(diagnostics);
         if run.exit() != Exit::Success {
             return Ok(Closing::Refused(run));
         }

@@ -10,7 +10,7 @@ use super::outline::PlanOutline;
 use super::schema::{Id, WorkflowState, WorkflowStatus};
 use super::{document, load, scope};
 use crate::digest::Digest;
-use crate::error::{Code, Findings, Problem, Result};
+use crate::error::{Code, Diagnostics, Problem, Result};
 use crate::plan::Plan;
 use crate::process::interrupt;
 use crate::receipt::Publisher;
@@ -46,7 +46,7 @@ pub(crate) struct Standing {
     pub(crate) id: Id,
     pub(crate) state: WorkflowState,
     pub(crate) closeout: Option<ClosedTree>,
-    pub(crate) findings: Findings,
+    pub(crate) diagnostics: Diagnostics,
 }
 
 pub(crate) struct ClosedTree {
@@ -116,17 +116,17 @@ impl<'a> Workflow<'a> {
     /// Writes nothing, not even a cache.
     pub(crate) fn standing(&self) -> Result<Standing> {
         let (state, warnings) = self.preview();
-        let mut findings = Findings { warnings, problems: Vec::new() };
+        let mut diagnostics = Diagnostics { warnings, problems: Vec::new() };
         let mut closeout = None;
         if let (Some(closed), Home::Store(file)) = (&state.proofgate.closeout, &self.home) {
-            findings.problems.extend(file.read_receipt(closed.receipt).err());
+            diagnostics.problems.extend(file.read_receipt(closed.receipt).err());
             let scan = file.store.scan_without_writing(self.workspace)?;
             let stale = file.staleness(closed, &scan.tree);
             let receipt = file.receipt_path(closed.receipt);
             closeout = Some(ClosedTree { tree: closed.tree, receipt, current: stale.is_none() });
-            findings.warnings.extend(stale);
+            diagnostics.warnings.extend(stale);
         }
-        Ok(Standing { id: self.id().clone(), state, closeout, findings })
+        Ok(Standing { id: self.id().clone(), state, closeout, diagnostics })
     }
 
     /// The first answer, if `request` is a retry.

@@ -72,10 +72,10 @@ impl Workflow<'_> {
         if !succeeded && observed.as_ref().is_some_and(|observed| observed.succeeded) {
             let problem =
                 Problem::new(Code::ProofMismatch, format!("{id} has not failed: its proofs hold"));
-            run.findings.problems.push(problem.hint("complete it without `--failed`").node(id));
+            run.diagnostics.problems.push(problem.hint("complete it without `--failed`").node(id));
         }
         let observed =
-            observed.filter(|it| it.succeeded == succeeded && run.findings.problems.is_empty());
+            observed.filter(|it| it.succeeded == succeeded && run.diagnostics.problems.is_empty());
         let Some(observed) = observed else { return Ok(Completion::Refused(Box::new(run))) };
 
         let committed = read_scopes().and_then(|readings| {
@@ -90,7 +90,7 @@ impl Workflow<'_> {
             Ok(committed) if committed.applied.is_replay => Ok(Completion::Replayed(committed)),
             Ok(committed) => Ok(Completion::Accepted(Box::new(run), committed)),
             Err(Error::Refused(problems)) => {
-                run.findings.problems.extend(problems);
+                run.diagnostics.problems.extend(problems);
                 Ok(Completion::Refused(Box::new(run)))
             }
             Err(error) => Err(error),

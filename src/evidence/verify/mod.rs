@@ -22,7 +22,7 @@ use super::{
 use crate::change::{Before, Change};
 use crate::digest::Digest;
 use crate::error::wording::{count, some_of};
-use crate::error::{Code, Findings, Problem, Result};
+use crate::error::{Code, Diagnostics, Problem, Result};
 use crate::plan::Plan;
 use crate::process::Secrets;
 use crate::proof::{ClaimReview, ProtectedMode};
@@ -54,7 +54,7 @@ pub(crate) struct Verifier<'a> {
 pub(crate) enum ClaimVerdict {
     Accepted(Box<ClaimPredicate>),
     Refused {
-        findings: Findings,
+        diagnostics: Diagnostics,
         /// The end of the output of each rerun that failed.
         outputs: Vec<(CommandLine, String)>,
         review: Box<ClaimReview>,
@@ -90,7 +90,7 @@ impl Verifier<'_> {
                 tree: &scan.tree,
                 is_own_file: &is_own_file,
             },
-            findings: claim.missing_fields(self.mode).into(),
+            diagnostics: claim.missing_fields(self.mode).into(),
             sealed: BTreeMap::new(),
             entry_points: Vec::new(),
             unchecked: BTreeSet::new(),
@@ -119,7 +119,14 @@ impl Verifier<'_> {
         }
 
         let ClaimCheck {
-            mut findings, sealed, entry_points, unchecked, runs, outputs, reruns, ..
+            mut diagnostics,
+            sealed,
+            entry_points,
+            unchecked,
+            runs,
+            outputs,
+            reruns,
+            ..
         } = check;
         let admitted = claim
             .changed_tests()
@@ -127,10 +134,10 @@ impl Verifier<'_> {
             .map(|it| it.test.trim())
             .filter(|name| !name.is_empty())
             .collect();
-        let review = self.review(admitted, &scan, reruns, &mut findings)?;
-        findings.problems.dedup();
-        if !findings.problems.is_empty() {
-            return Ok(ClaimVerdict::Refused { findings, outputs, review: Box::new(review) });
+        let review = self.review(admitted, &scan, reruns, &mut diagnostics)?;
+        diagnostics.problems.dedup();
+        if !diagnostics.problems.is_empty() {
+            return Ok(ClaimVerdict::Refused { diagnostics, outputs, review: Box::new(review) });
         }
         let secrets = self.plan.map_or_else(|| Secrets::new([]), Plan::secrets);
         Ok(ClaimVerdict::Accepted(Box::new(ClaimPredicate {
@@ -152,7 +159,7 @@ impl Verifier<'_> {
             protected: review.protected,
             known_failures: claim.known_failures().iter().map(|it| secrets.mask(it)).collect(),
             changed_tests: claim.changed_tests().iter().map(|it| it.masked(&secrets)).collect(),
-            warnings: findings.warnings,
+            warnings: diagnostics.warnings,
         })))
     }
 
@@ -168,7 +175,7 @@ impl Verifier<'_> {
 struct ClaimCheck<'a> {
     verifier: &'a Verifier<'a>,
     present: PresentFiles<'a>,
-    findings: Findings,
+    diagnostics: Diagnostics,
     sealed: BTreeMap<TreePath, Found>,
     entry_points: Vec<String>,
     unchecked: BTreeSet<String>,
@@ -179,11 +186,11 @@ struct ClaimCheck<'a> {
 
 impl ClaimCheck<'_> {
     fn or_note<T>(&mut self, checked: Result<T, Problem>) -> Option<T> {
-        checked.map_err(|problem| self.findings.problems.push(problem)).ok()
+        checked.map_err(|problem| self.diagnostics.problems.push(problem)).ok()
     }
 
     fn refuse(&mut self, code: Code, message: String) {
-        self.findings.problems.push(Problem::new(code, message));
+        self.diagnostics.problems.push(Problem::new(code, message));
     }
 
     fn files(
@@ -212,13 +219,13 @@ impl ClaimCheck<'_> {
         }
         for file in submitted.claim.entries().collect::<BTreeSet<_>>() {
             let Some(found) = self.or_note(files.entry_point(&file)?) else { continue };
-            self.unchecked.extend(found.check_syntax(&mut self.findings));
+            self.unchecked.extend(found.check_syntax(&mut self.diagnostics));
             self.entry_points.push(found.path.to_string());
             self.sealed.insert(found.path.clone(), found);
         }
         let sources =
             self.sealed.values().filter(|it| !self.entry_points.contains(&it.path.to_string()));
-        self.findings.warnings.extend(sources.filter_map(Found::syntax_warning));
+        self.diagnostics.warnings.extend(sources.filter_map(Found::syntax_warning));
         Ok(())
     }
 
@@ -229,7 +236,7 @@ impl ClaimCheck<'_> {
             let is_changed = changes.binary_search_by(|it| it.path.cmp(&file.path)).is_ok();
             (is_changed || file.ignored_since.is_some()) && !(self.present.is_own_file)(&file.path)
         };
-        if self.findings.problems.is_empty() && !self.sealed.values().any(differs) {
+        if self.diagnostics.problems.is_empty() && !self.sealed.values().any(differs) {
             let names = some_of(submitted.claim.files().map(|file| file.path));
             self.refuse(
                 Code::NothingChanged,
@@ -272,7 +279,7 @@ impl ClaimCheck<'_> {
         if !others.is_empty() {
             let message = format!("some changes cannot be claimed: {}", list(&others));
             let hint = "review these secrets or links yourself";
-            self.findings.warnings.push(Problem::new(Code::UnclaimedChange, message).hint(hint));
+            self.diagnostics.warnings.push(Problem::new(Code::UnclaimedChange, message).hint(hint));
         }
     }
 
@@ -295,8 +302,8 @@ impl ClaimCheck<'_> {
     fn judge(&mut self, citation: &Citation, execution: &Execution) -> bool {
         let objections = execution.objections(self.verifier.executor.workspace.root());
         let (is_pass, counts) = (objections.is_empty(), execution.tests.counts);
-        self.findings.problems.extend(objections);
-        self.findings.warnings.extend(execution.late_crash());
+        self.diagnostics.problems.extend(objections);
+        self.diagnostics.warnings.extend(execution.late_crash());
         if let Some(claimed) =
             citation.passed.filter(|claimed| is_pass && *claimed != counts.passed)
         {

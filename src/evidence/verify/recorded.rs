@@ -2,7 +2,7 @@
 
 use super::ClaimCheck;
 use crate::error::wording::some_of;
-use crate::error::{Code, Findings, Problem};
+use crate::error::{Code, Diagnostics, Problem};
 use crate::evidence::claim::Citation;
 use crate::evidence::failures::{self, FailedTests, SeenRun, Sequel};
 use crate::evidence::files::Found;
@@ -22,7 +22,7 @@ impl ClaimCheck<'_> {
                 }
                 (None, Some(command)) => {
                     let analysis = shell::analyze(command.as_str());
-                    self.findings.problems.extend(pass::objection_to_text(command, &analysis));
+                    self.diagnostics.problems.extend(pass::objection_to_text(command, &analysis));
                 }
                 (None, None) => {}
             }
@@ -84,7 +84,7 @@ impl ClaimCheck<'_> {
         let stale = (self.present.staleness(execution, later))
             .or_else(|| self.ignored_edit(execution))
             .or_else(|| self.present.contradiction(execution, later, admitted).filter(|_| is_pass));
-        self.findings.problems.extend(stale);
+        self.diagnostics.problems.extend(stale);
         self.runs.push(CitedRun::of(execution, Some(id)));
     }
 
@@ -103,7 +103,7 @@ impl ClaimCheck<'_> {
         let is_told = |problem: &Problem| {
             [Code::TestsFailed, Code::ExecutionFailed, Code::StaleEvidence].contains(&problem.code)
         };
-        if self.findings.problems.iter().any(is_told) {
+        if self.diagnostics.problems.iter().any(is_told) {
             return;
         }
         let root = self.verifier.executor.workspace.root();
@@ -117,7 +117,7 @@ impl ClaimCheck<'_> {
                     some_of(&failed.named)
                 )
             };
-            let Findings { problems, warnings } = &mut self.findings;
+            let Diagnostics { problems, warnings } = &mut self.diagnostics;
             match sequel {
                 Sequel::Flaked => warnings.push(Problem::new(Code::FlakyTest, earlier)),
                 Sequel::PassedElsewhere => warnings.push(

@@ -25,7 +25,7 @@ impl ClaimCheck<'_> {
             } else if let Some(problem) =
                 pass::objection_to_text(&command, &shell::analyze(command.as_str()))
             {
-                self.findings.problems.push(problem);
+                self.diagnostics.problems.push(problem);
             } else if let Some(folder) = self.folder(cwd) {
                 tree = self.rerun(citation, &command, &folder, &tree)?;
             } else {
@@ -33,7 +33,7 @@ impl ClaimCheck<'_> {
                     Code::FileUnavailable,
                     format!("`{cwd}` is not a folder inside the root"),
                 );
-                self.findings.problems.push(problem.hint("correct the `cwd` of the cited run"));
+                self.diagnostics.problems.push(problem.hint("correct the `cwd` of the cited run"));
             }
         }
         Ok(())
@@ -85,13 +85,13 @@ impl ClaimCheck<'_> {
         };
         if let Some((code, hint)) = unavailable {
             let message = format!("{} {}", execution.command, execution.ending);
-            self.findings.problems.push(Problem::new(code, message).hint(hint));
+            self.diagnostics.problems.push(Problem::new(code, message).hint(hint));
         }
         let is_pass = unavailable.is_none() && self.judge(citation, execution);
         if !is_pass {
             self.outputs.push((execution.command.clone(), output.tail(TAIL_LINES).to_owned()));
         }
-        self.findings.problems.extend(execution.disturbance());
+        self.diagnostics.problems.extend(execution.disturbance());
         self.runs.push(CitedRun::of(execution, None));
         is_pass
     }

@@ -1,7 +1,7 @@
 //! The review of the claimed change's tests.
 
 use super::Verifier;
-use crate::error::{Findings, Result};
+use crate::error::{Diagnostics, Result};
 use crate::evidence::CommandLine;
 use crate::plan::{FILE_NAMES, Node, NodeId, Period, Plan, RelativePath, ReviewPolicy};
 use crate::proof::{self, ClaimReview, ClaimedWork, ProofOptions};
@@ -24,7 +24,7 @@ impl Verifier<'_> {
         admitted: Vec<&str>,
         scan: &Scan,
         reruns: Vec<PassedRerun>,
-        findings: &mut Findings,
+        diagnostics: &mut Diagnostics,
     ) -> Result<ClaimReview> {
         let workspace = self.executor.workspace;
         let mut plan = match self.plan {
@@ -61,6 +61,6 @@ impl Verifier<'_> {
         };
         let (store, plan) = (self.store, &plan);
         let work = ClaimedWork { workspace, store, scan, plan, options, results, admitted };
-        proof::review_claim(work, self.baselines(scan)?, findings)
+        proof::review_claim(work, self.baselines(scan)?, diagnostics)
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::change::{Change, Concern, protected};
 use crate::digest::Digest;
 use crate::error::wording::{capped, some_of};
-use crate::error::{Code, Findings, Problem, Result};
+use crate::error::{Code, Diagnostics, Problem, Result};
 use crate::process::Secrets;
 use crate::proof::context::ProofRequest;
 use crate::proof::delta::vanishing;
@@ -43,7 +43,7 @@ pub(crate) struct Protected {
 pub(crate) fn rule_changes(
     request: &ProofRequest<'_>,
     history: &BaseHistory,
-    findings: &mut Findings,
+    diagnostics: &mut Diagnostics,
 ) -> Result<Vec<Concern>> {
     let ProofRequest { workspace, plan, options, scan, .. } = *request;
     match (&history.base, &history.base_plan) {
@@ -69,16 +69,18 @@ pub(crate) fn rule_changes(
         (Ok(base), None) => {
             let message =
                 format!("the base ({}) has no plan, so nothing protects this one", base.target);
-            findings.warnings.push(Problem::new(Code::NoBasePlan, message));
+            diagnostics.warnings.push(Problem::new(Code::NoBasePlan, message));
         }
         (Err(missing), _)
             if options.target.is_some()
                 || options.affected
                 || options.protected == Some(ProtectedMode::Fail) =>
         {
-            findings.problems.push(missing.clone());
+            diagnostics.problems.push(missing.clone());
         }
-        (Err(missing), _) if workspace.head().is_some() => findings.warnings.push(missing.clone()),
+        (Err(missing), _) if workspace.head().is_some() => {
+            diagnostics.warnings.push(missing.clone())
+        }
         (Err(_), _) => {}
     }
     Ok(Vec::new())
@@ -92,7 +94,7 @@ pub(crate) fn settle(
     rule_changes: Vec<Concern>,
     review: &Review,
     nodes: &mut [NodeReport],
-    findings: &mut Findings,
+    diagnostics: &mut Diagnostics,
 ) -> Option<Protected> {
     let options = request.options;
     let uncompared: Vec<_> =
@@ -102,7 +104,7 @@ pub(crate) fn settle(
     let digest = Concern::digest_of(&[&rule_changes[..], &vanished, &gated, &uncompared].concat());
     let approval = Approval::of(digest, options);
     for node in nodes.iter_mut().filter(|node| node.uncompared.is_some() && node.waiver.is_none()) {
-        approval.settle_comparison(node, findings);
+        approval.settle_comparison(node, diagnostics);
     }
 
     let mask = |text: &String| secrets.mask(text);
@@ -121,8 +123,11 @@ pub(crate) fn settle(
             some_of(places.map(|item| format!("{} at {}", item.finding.code, item.place())));
         messages.push(format!("`[review]` asks for approval of {places}"));
     }
-    let list =
-        if approval.stops_the_run() { &mut findings.problems } else { &mut findings.warnings };
+    let list = if approval.stops_the_run() {
+        &mut diagnostics.problems
+    } else {
+        &mut diagnostics.warnings
+    };
     let hint = approval.hint(options);
     list.extend(
         messages.iter().map(|message| Problem::new(Code::ProtectedChange, message).hint(&hint)),
@@ -167,7 +172,7 @@ fn vanished_by_cause(node: &NodeReport) -> Vec<String> {
 
 /// Nobody knows what the change did to the tests, so an approval is for this very change.
 fn missing_comparison(node: &NodeReport, request: &ProofRequest<'_>) -> Option<Concern> {
-    let cause = node.uncompared.as_ref().filter(|_| node.waiver.is_none())?;
+    let (Some(cause), None) = (&node.uncompared, &node.waiver) else { return None };
     let what = format!("node `{}` was not compared with the base", node.id);
     let concern = Concern::of_content(what, request.change.ok()?.digest());
     Some(Concern { description: format!("{}: {cause}", concern.description), ..concern })
@@ -198,7 +203,7 @@ impl Approval {
     }
 
     /// Proves a node that lacks only its comparison, or says how a reviewer can allow that.
-    fn settle_comparison(&self, node: &mut NodeReport, findings: &mut Findings) {
+    fn settle_comparison(&self, node: &mut NodeReport, diagnostics: &mut Diagnostics) {
         let Some(objection) = node.objection.take() else { return };
         let hint = match (self.accepted, self.mode) {
             (true, _) => ALLOWED,
@@ -219,7 +224,9 @@ impl Approval {
         node.verdict = Verdict::Proved;
         let message =
             format!("`{}` was not compared with the base: {}", node.id, objection.message);
-        findings.warnings.push(Problem::new(Code::BaseUnusable, message).hint(hint).node(&node.id));
+        diagnostics
+            .warnings
+            .push(Problem::new(Code::BaseUnusable, message).hint(hint).node(&node.id));
     }
 
     fn hint(&self, options: &ProofOptions) -> String {

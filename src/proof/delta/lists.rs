@@ -22,7 +22,7 @@ pub(super) struct TestRecord<'a> {
 pub(super) enum OldRun {
     NotNeeded,
     Impossible,
-    Made(OldResults),
+    Made(Box<OldResults>),
 }
 
 pub(super) struct Lists<'a> {

@@ -121,7 +121,7 @@ impl<'a> Accounting<'a> {
                 .hint("")
                 .into());
         }
-        let old_run = OldRun::Made(results);
+        let old_run = OldRun::Made(results.into());
         let mut records = self.lists(&old_run).records();
         let is_accused = |record: &TestRecord| {
             record.old == OldResult::Failed

@@ -219,7 +219,8 @@ impl OldRunner<'_> {
         let has_failures = results.tests.iter().any(|test| test.status.is_failure());
         let did_not_load = results.did_not_load()
             || !ending.is_success() && results.tests.is_empty() && log.shows_a_load_error();
-        if !did_not_load && !(results.counted() && results.failures_named()) {
+        let is_readable = results.counted() && results.failures_named();
+        if !did_not_load && !is_readable {
             return Err(no_results().into());
         }
         let output = if ending.is_success() && !has_failures { String::new() } else { log.text() };

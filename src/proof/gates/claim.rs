@@ -1,7 +1,7 @@
 //! `verify-evidence`: refuses a claim for what `run` holds, unless the claim admits it.
 
 use crate::change::{Before, Change};
-use crate::error::{Code, Findings, Result};
+use crate::error::{Code, Diagnostics, Result};
 use crate::plan::{Node, NodeId, Plan};
 use crate::process::Runner;
 use crate::proof::context::{Against, ProofRequest, RunContext, with_syntax};
@@ -38,7 +38,7 @@ pub(crate) struct ClaimedWork<'a> {
 pub(crate) fn review_claim(
     mut work: ClaimedWork<'_>,
     baselines: Vec<Before>,
-    findings: &mut Findings,
+    diagnostics: &mut Diagnostics,
 ) -> Result<ClaimReview> {
     let ClaimedWork { workspace, store, scan, plan, options, .. } = work;
     let history = BaseHistory::read(workspace, plan, options)?;
@@ -55,25 +55,26 @@ pub(crate) fn review_claim(
         syntax: None,
     };
     // The claim's own checks say so if the base is missing.
-    let rule_changes = approval::rule_changes(&request, &history, &mut Findings::default())?;
+    let rule_changes = approval::rule_changes(&request, &history, &mut Diagnostics::default())?;
     let (mut outcomes, mut review) = (Vec::new(), Review::none(workspace));
     let mut seen = Vec::new();
     if let Ok(change) = &change {
         seen.extend(change.earlier_tree()?.map(|tree| tree.digest()));
-        (outcomes, review) = work.account_for(change, findings)?;
+        (outcomes, review) = work.account_for(change, diagnostics)?;
     }
-    for before in baselines.into_iter().filter(|_| plan.reviews()) {
+    let baselines = if plan.reviews() { baselines } else { Vec::new() };
+    for before in baselines {
         let change = Change::since(before, workspace, scan)?.setting_aside(&plan.places(workspace));
         let tree = change.earlier_tree()?.map(|tree| tree.digest());
         if !tree.is_some_and(|tree| seen.contains(&tree)) {
             seen.extend(tree);
-            let (more, found) = work.account_for(&change, &mut Findings::default())?;
+            let (more, found) = work.account_for(&change, &mut Diagnostics::default())?;
             add_unseen(&mut outcomes, more);
             review.add_held_tests(found);
         }
     }
     let secrets = plan.secrets();
-    let settle = |outcomes: &[NodeOutcome], review: &Review, findings: &mut Findings| {
+    let settle = |outcomes: &[NodeOutcome], review: &Review, diagnostics: &mut Diagnostics| {
         let mut reports = Vec::new();
         for outcome in outcomes {
             let mut report = outcome.report.clone();
@@ -81,11 +82,18 @@ pub(crate) fn review_claim(
             outcome.delta.iter().for_each(|delta| delta.record_in(&mut report, &secrets));
             reports.push(report);
         }
-        approval::settle(&request, &secrets, rule_changes.clone(), review, &mut reports, findings)
+        approval::settle(
+            &request,
+            &secrets,
+            rule_changes.clone(),
+            review,
+            &mut reports,
+            diagnostics,
+        )
     };
     // A reviewer's digest is of all that `run` holds, whatever the claim admits.
     let mut held = review.clone();
-    if !settle(&outcomes, &review, &mut Findings::default()).is_some_and(|all| all.accepted) {
+    if !settle(&outcomes, &review, &mut Diagnostics::default()).is_some_and(|all| all.accepted) {
         held.items.retain(|item| !work.admits_finding(&item.finding));
         for delta in outcomes.iter_mut().filter_map(|outcome| outcome.delta.as_mut()) {
             for group in &mut delta.vanished {
@@ -93,7 +101,7 @@ pub(crate) fn review_claim(
             }
         }
     }
-    let mut refusals = Findings::default();
+    let mut refusals = Diagnostics::default();
     let protected = settle(&outcomes, &held, &mut refusals);
     let holds_a_test =
         held.items.iter().any(|it| it.needs_approval && is_about_a_test(&it.finding))
@@ -103,7 +111,7 @@ pub(crate) fn review_claim(
             problem.hint = format!("{ADMIT}; else {}", problem.hint);
         }
     }
-    findings.extend(refusals);
+    diagnostics.extend(refusals);
     Ok(ClaimReview { review, protected })
 }
 
@@ -111,7 +119,7 @@ impl ClaimedWork<'_> {
     fn account_for(
         &mut self,
         change: &Change<'_>,
-        findings: &mut Findings,
+        diagnostics: &mut Diagnostics,
     ) -> Result<(Vec<NodeOutcome>, Review)> {
         let Self { store, plan, options, .. } = *self;
         with_syntax(Some(change), plan, options, |syntax| {
@@ -125,12 +133,12 @@ impl ClaimedWork<'_> {
                 for node in nodes {
                     let mut outcome =
                         self.account_for_node(NodeProver::new(&context, node, &mut runner))?;
-                    findings.warnings.append(&mut outcome.warnings);
+                    diagnostics.warnings.append(&mut outcome.warnings);
                     outcomes.push(outcome);
                 }
             }
             let review =
-                Review::of(&request, &mut outcomes, &plan.secrets(), &mut findings.warnings);
+                Review::of(&request, &mut outcomes, &plan.secrets(), &mut diagnostics.warnings);
             Ok((outcomes, review))
         })
     }

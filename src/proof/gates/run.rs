@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 use crate::digest::Digest;
-use crate::error::{Exit, Findings, Result};
+use crate::error::{Diagnostics, Exit, Result};
 use crate::plan::Plan;
 use crate::process::{Runner, interrupt};
 use crate::proof::context::{Against, ProofRequest, RunContext, with_syntax};
@@ -33,15 +33,15 @@ pub(crate) struct Run {
     pub(crate) protected: Option<Protected>,
     pub(crate) review: Review,
     /// What concerns the run as a whole, and the nodes' warnings.
-    pub(crate) findings: Findings,
+    pub(crate) diagnostics: Diagnostics,
 }
 
 impl Run {
     pub(crate) fn exit(&self) -> Exit {
         let exit =
-            Exit::worst(self.nodes.iter().map(NodeReport::exit).chain([self.findings.exit()]));
+            Exit::worst(self.nodes.iter().map(NodeReport::exit).chain([self.diagnostics.exit()]));
         // A node that is blocked by a waived one is all that stands in the way, and nothing was unavailable.
-        let only_blocked = self.findings.problems.is_empty()
+        let only_blocked = self.diagnostics.problems.is_empty()
             && self
                 .nodes
                 .iter()
@@ -58,7 +58,7 @@ impl Run {
 
     /// Whether every node of `plan` was proved, with nothing else in the way.
     pub(crate) fn proves_whole(&self, plan: &Plan) -> bool {
-        self.findings.problems.is_empty()
+        self.diagnostics.problems.is_empty()
             && self.nodes.iter().filter(|node| node.verdict == Verdict::Proved).count()
                 == plan.nodes.len()
     }
@@ -82,7 +82,7 @@ pub(crate) fn prove(
     );
     let (scan, history) = (scan?, history?);
     let change = history.change(workspace, &scan, plan, options);
-    let mut findings = Findings::default();
+    let mut diagnostics = Diagnostics::default();
     let (nodes, tree_after, review, protected) =
         with_syntax(change.as_ref().ok(), plan, options, |syntax| {
             let (against, change) = (Against::Base(&history), change.as_ref());
@@ -97,20 +97,26 @@ pub(crate) fn prove(
                 syntax,
             };
             let context = RunContext::open(request, observer)?;
-            let concerns = approval::rule_changes(&request, &history, &mut findings)?;
-            findings.extend(unused_rules::find(&request));
-            let (mut outcomes, tree_after) = prove_nodes(&context, runner, &mut findings)?;
+            let concerns = approval::rule_changes(&request, &history, &mut diagnostics)?;
+            diagnostics.extend(unused_rules::find(&request));
+            let (mut outcomes, tree_after) = prove_nodes(&context, runner, &mut diagnostics)?;
 
             let secrets = &context.lab.secrets;
-            let review = Review::of(&request, &mut outcomes, secrets, &mut findings.warnings);
+            let review = Review::of(&request, &mut outcomes, secrets, &mut diagnostics.warnings);
             let mut nodes: Vec<_> = outcomes.into_iter().map(|outcome| outcome.report).collect();
-            let protected =
-                approval::settle(&request, secrets, concerns, &review, &mut nodes, &mut findings);
+            let protected = approval::settle(
+                &request,
+                secrets,
+                concerns,
+                &review,
+                &mut nodes,
+                &mut diagnostics,
+            );
             nodes
                 .iter()
                 .filter(|node| node.uncompared.is_some())
                 .for_each(|node| observer(Event::Finished(node)));
-            for finding in findings.problems.iter_mut().chain(&mut findings.warnings) {
+            for finding in diagnostics.problems.iter_mut().chain(&mut diagnostics.warnings) {
                 finding.message = secrets.mask(&finding.message);
             }
             Ok((nodes, tree_after, review, protected))
@@ -126,6 +132,6 @@ pub(crate) fn prove(
         nodes,
         protected,
         review,
-        findings,
+        diagnostics,
     })
 }

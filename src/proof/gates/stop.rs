@@ -2,7 +2,7 @@
 
 use crate::change::Change;
 use crate::digest::Digest;
-use crate::error::{Code, Findings, Problem, Result};
+use crate::error::{Code, Diagnostics, Problem, Result};
 use crate::plan::Plan;
 use crate::process::{Runner, interrupt};
 use crate::proof::context::{Against, ProofRequest, RunContext, with_syntax};
@@ -38,12 +38,13 @@ pub(crate) fn prove_since(
         let against = Against::Baseline(baseline);
         let request = ProofRequest::of_change(change, against, store, plan, options, syntax);
         let context = RunContext::open(request, &|_| {})?;
-        let mut findings = Findings::default();
-        let (mut outcomes, tree_after) = prove_nodes(&context, Runner::default(), &mut findings)?;
+        let mut diagnostics = Diagnostics::default();
+        let (mut outcomes, tree_after) =
+            prove_nodes(&context, Runner::default(), &mut diagnostics)?;
         interrupt::check()?;
 
         let secrets = &context.lab.secrets;
-        let mut review = Review::of(&request, &mut outcomes, secrets, &mut findings.warnings);
+        let mut review = Review::of(&request, &mut outcomes, secrets, &mut diagnostics.warnings);
         for outcome in &outcomes {
             let groups = outcome.delta.iter().flat_map(|delta| &delta.vanished);
             let vanished = groups.filter_map(|it| finding_of(it, &outcome.report, &context));
@@ -58,10 +59,10 @@ pub(crate) fn prove_since(
         Ok(RunSinceBaseline {
             nodes: outcomes.into_iter().map(|outcome| (outcome.report, outcome.standing)).collect(),
             tree_after,
-            disturbance: said(&findings.problems, Code::TreeChanged).pop(),
+            disturbance: said(&diagnostics.problems, Code::TreeChanged).pop(),
             review,
             not_reviewed: [Code::NotReviewed, Code::NotProbed]
-                .map(|code| said(&findings.warnings, code))
+                .map(|code| said(&diagnostics.warnings, code))
                 .concat(),
         })
     })

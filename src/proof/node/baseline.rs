@@ -137,12 +137,10 @@ fn evasion(
 ) -> Result<Option<Objection>> {
     let id = &prover.node.id;
     let has_changed = prover.request.change.is_ok_and(|change| !change.is_empty());
-    let results = head.positive.observed.results.as_ref();
-    let Some(results) = results
-        .filter(|_| has_changed && prover.node.tests.is_some() && !known.new_nodes.contains(id))
-    else {
+    if !has_changed || prover.node.tests.is_none() || known.new_nodes.contains(id) {
         return Ok(None);
-    };
+    }
+    let Some(results) = &head.positive.observed.results else { return Ok(None) };
     let before = match known.results.get(id) {
         Some(result) => Ok(result.clone()),
         None => result_in_copy(prover, Side::Before, ProofStep::Base)?,
@@ -232,7 +230,7 @@ fn result_in_copy(
 fn result_of(prover: &NodeProver<'_>, sides: &BothSides, copy: Option<&Path>) -> BaselineResult {
     let positive = &sides.positive.observed;
     let Err(objection) = sides.judge(prover.node, &Compared::NotAsked) else {
-        let counted = positive.results.as_ref().filter(|_| prover.node.tests.is_some());
+        let counted = prover.node.tests.as_ref().and(positive.results.as_ref());
         let counts = counted.map(|results| results.counts).or(prover.report.tests);
         return BaselineResult::Passes { tests: counts.map(|counts| counts.passed) };
     };

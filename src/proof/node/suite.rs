@@ -51,9 +51,7 @@ pub(crate) fn explain_old_failures(
 
 /// Puts the head's counts, failures and retries in the report.
 pub(crate) fn record_results(prover: &mut NodeProver<'_>, head: &Observed) {
-    let Some(results) = head.results.as_ref().filter(|_| prover.node.tests.is_some()) else {
-        return;
-    };
+    let (Some(_), Some(results)) = (&prover.node.tests, &head.results) else { return };
     let failed = results.tests.iter().filter(|test| test.status.is_failure());
     prover.report.tests = results.counted().then_some(results.counts);
     prover.report.failed_tests = prover.names(failed.map(|test| &test.id));

@@ -71,7 +71,8 @@ pub(crate) fn tests_of(
     let could_not_all_run = !answer.left_out.is_empty() || results.did_not_load();
     let describe = |test: &TestId| {
         let needs = match (ran.contains(test), syntax.new_api_of(test)) {
-            (true, _) => Some(lacked_by(test, answer, syntax).filter(|_| failed.contains(test))?),
+            (true, _) if failed.contains(test) => Some(lacked_by(test, answer, syntax)?),
+            (true, _) => return None,
             (false, Some(name)) => Some(name),
             (false, None) if could_not_all_run => {
                 syntax.locate(test).and_then(|place| answer.left_out.get(&place.title).cloned())

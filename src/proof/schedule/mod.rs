@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 
 use crate::change::protected;
 use crate::digest::Digest;
-use crate::error::{Code, Findings, Result};
+use crate::error::{Code, Diagnostics, Result};
 use crate::lab::Side;
 use crate::plan::NodeId;
 use crate::process::Runner;
@@ -23,7 +23,7 @@ use tree_check::TreeCheck;
 pub(crate) fn prove_nodes(
     context: &RunContext<'_>,
     runner: Runner,
-    findings: &mut Findings,
+    diagnostics: &mut Diagnostics,
 ) -> Result<(Vec<NodeOutcome>, Digest)> {
     let ProofRequest { plan, options, .. } = context.request;
     let tree_check = TreeCheck::before_proofs(&context.request);
@@ -31,10 +31,10 @@ pub(crate) fn prove_nodes(
     let affected = options.affected.then(|| affected(&context.request)).flatten();
     let mut outcomes = workers::prove_all(context, chosen, affected.as_ref(), runner)?;
     for outcome in &mut outcomes {
-        findings.warnings.append(&mut outcome.warnings);
+        diagnostics.warnings.append(&mut outcome.warnings);
     }
-    let tree_after = tree_check.after_proofs(findings)?;
-    let held_still = !findings.problems.iter().any(|problem| problem.code == Code::TreeChanged);
+    let tree_after = tree_check.after_proofs(diagnostics)?;
+    let held_still = !diagnostics.problems.iter().any(|problem| problem.code == Code::TreeChanged);
     if held_still {
         for NodeOutcome { report, tests, .. } in &outcomes {
             if let Some(tests) = tests {
@@ -44,7 +44,7 @@ pub(crate) fn prove_nodes(
         }
     }
     if held_still && let Some(budget) = options.probe {
-        findings.warnings.extend(probes::probe_change(context, budget, &mut outcomes)?);
+        diagnostics.warnings.extend(probes::probe_change(context, budget, &mut outcomes)?);
     }
     Ok((outcomes, tree_after))
 }

@@ -13,13 +13,11 @@ use crate::read;
 /// The digest of all that a node's verdict is taken to depend on. `None` if a tool is missing.
 pub(crate) fn inputs_of(request: &ProofRequest<'_>, node: &Node) -> Option<Digest> {
     let environment = &node.env.environment();
-    let base = request
-        .history()?
-        .base
-        .as_ref()
-        .ok()
-        .filter(|_| node.needs_base() || request.plan.reviews_tests_of(node))
-        .map(|base| &base.commit);
+    let uses_base = node.needs_base() || request.plan.reviews_tests_of(node);
+    let base = match &request.history()?.base {
+        Ok(base) if uses_base => Some(&base.commit),
+        Ok(_) | Err(_) => None,
+    };
     // Stored receipts hold this digest, so its bytes stay as they are, down to the `true`.
     let mut hasher = Hasher::default();
     hasher.update(

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::digest::Digest;
 use crate::error::wording::{count, some_of};
-use crate::error::{Code, Findings, Problem, Result};
+use crate::error::{Code, Diagnostics, Problem, Result};
 use crate::proof::context::ProofRequest;
 use crate::workspace::{ChangeKind, TreePath};
 
@@ -21,7 +21,7 @@ impl<'a> TreeCheck<'a> {
     }
 
     /// Scans again, reports what differs, and gives the new digest.
-    pub(crate) fn after_proofs(self, findings: &mut Findings) -> Result<Digest> {
+    pub(crate) fn after_proofs(self, diagnostics: &mut Diagnostics) -> Result<Digest> {
         let ProofRequest { workspace, plan, scan, .. } = *self.request;
         let after = workspace.scan(Some(&scan.tree))?;
         let base_protects = |path: &TreePath| {
@@ -45,7 +45,7 @@ impl<'a> TreeCheck<'a> {
 
         if !harmful.is_empty() {
             let files = some_of(harmful.iter().map(|(path, kind)| format!("{path} was {kind}")));
-            findings
+            diagnostics
                 .problems
                 .push(Problem::new(Code::TreeChanged, format!("while the proofs ran, {files}")));
         }
@@ -55,7 +55,7 @@ impl<'a> TreeCheck<'a> {
                 count(harmless.len(), "new file"),
                 some_of(harmless.iter().map(|(path, _)| path))
             );
-            findings.warnings.push(Problem::new(Code::NewFiles, message));
+            diagnostics.warnings.push(Problem::new(Code::NewFiles, message));
         }
         // Generators and formatters write the same bytes again, so this cannot fail the run.
         let rewritten: Vec<_> = after
@@ -68,7 +68,7 @@ impl<'a> TreeCheck<'a> {
                 "the proofs may have run on other content of {}: written to, and now as before",
                 some_of(rewritten)
             );
-            findings.warnings.push(Problem::new(Code::FilesRewritten, message));
+            diagnostics.warnings.push(Problem::new(Code::FilesRewritten, message));
         }
         Ok(after.tree.digest())
     }

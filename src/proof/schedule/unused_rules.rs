@@ -1,11 +1,11 @@
 //! Flags and patterns that would check nothing, and so pass in silence.
 
-use crate::error::{Code, Findings, Problem};
+use crate::error::{Code, Diagnostics, Problem};
 use crate::plan::{Node, Without};
 use crate::proof::context::ProofRequest;
 
-pub(crate) fn find(request: &ProofRequest<'_>) -> Findings {
-    let mut findings = Findings::default();
+pub(crate) fn find(request: &ProofRequest<'_>) -> Diagnostics {
+    let mut diagnostics = Diagnostics::default();
     let options = request.options;
     if options.require_red
         && !request.plan.nodes.values().any(|node| tests_this_change(request, node))
@@ -13,11 +13,11 @@ pub(crate) fn find(request: &ProofRequest<'_>) -> Findings {
     {
         let message = "`--require-red` is given, but no node's `red` runs for this change";
         let hint = "add `red = { keep = [\"tests/**\"], each_change = true }` to the suite's node";
-        findings.problems.push(Problem::new(Code::NeverRed, message).hint(hint));
+        diagnostics.problems.push(Problem::new(Code::NeverRed, message).hint(hint));
     }
     if options.require_red || options.affected {
         let unused = request.plan.nodes.values().filter(|node| has_unused_paths(request, node));
-        findings.warnings.extend(unused.map(|node| {
+        diagnostics.warnings.extend(unused.map(|node| {
             let message = format!("the `paths` of `{}` match no file", node.id);
             Problem::new(Code::InvalidValue, message)
                 .hint(
@@ -26,7 +26,7 @@ pub(crate) fn find(request: &ProofRequest<'_>) -> Findings {
                 .node(&node.id)
         }));
     }
-    findings
+    diagnostics
 }
 
 fn tests_this_change(request: &ProofRequest<'_>, node: &Node) -> bool {

@@ -9,7 +9,7 @@ use crate::proof::node::prover::NodeOutcome;
 pub(crate) fn apply_waiver(waivers: &[Waiver], outcome: &mut NodeOutcome) {
     let report = &mut outcome.report;
     let waiver = waivers.iter().find(|waiver| waiver.node == report.id);
-    let Some(waiver) = waiver.filter(|_| !report.verdict.lets_pass()) else { return };
+    let (Some(waiver), false) = (waiver, report.verdict.lets_pass()) else { return };
     let Waiver { node, expires, reason, .. } = waiver;
     let warning = if Timestamp::now() < *expires {
         report.waiver = Some(waiver.clone());

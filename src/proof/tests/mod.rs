@@ -9,13 +9,13 @@ use serde_json::json;
 
 use super::rules::tests::{check, node};
 use super::{NodeReport, Objection, Run, Verdict};
-use crate::error::{Code, Exit, Findings, Problem};
+use crate::error::{Code, Diagnostics, Exit, Problem};
 use crate::plan::{Plan, Waiver};
 use crate::workspace::Workspace;
 
 /// A run of these verdicts and problems. `waived` is a refuted node with a waiver.
 fn run(words: &str) -> Run {
-    let (mut nodes, mut findings) = (Vec::new(), Findings::default());
+    let (mut nodes, mut diagnostics) = (Vec::new(), Diagnostics::default());
     let node = node("tests = true");
     for word in words.split_whitespace() {
         if word == "waived" {
@@ -26,7 +26,9 @@ fn run(words: &str) -> Run {
         } else if let Ok(verdict) = serde_json::from_value(word.into()) {
             nodes.push(NodeReport::new(&node, verdict));
         } else {
-            findings.problems.push(Problem::new(serde_json::from_value(word.into()).unwrap(), ""));
+            diagnostics
+                .problems
+                .push(Problem::new(serde_json::from_value(word.into()).unwrap(), ""));
         }
     }
     let folder = tempfile::tempdir().unwrap();
@@ -41,7 +43,7 @@ fn run(words: &str) -> Run {
         nodes,
         protected: None,
         review: <_>::default(),
-        findings,
+        diagnostics,
     }
 }
 

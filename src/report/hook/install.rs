@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::json;
 
-use crate::error::Findings;
+use crate::error::Diagnostics;
 use crate::hook::Host;
 use crate::hook::install::{Action, SettingsChange};
 use crate::report::{Page, Report, Tone};
@@ -12,12 +12,12 @@ pub(crate) struct InstallReport {
     pub(crate) host: Host,
     pub(crate) installed: bool,
     pub(crate) edits: Vec<SettingsChange>,
-    pub(crate) findings: Findings,
+    pub(crate) diagnostics: Diagnostics,
 }
 
 impl Report for InstallReport {
-    fn findings(&self) -> Findings {
-        self.findings.clone()
+    fn diagnostics(&self) -> Diagnostics {
+        self.diagnostics.clone()
     }
 
     fn json(&self) -> impl Serialize {
@@ -34,7 +34,7 @@ impl Report for InstallReport {
             };
             page.cell(tone, word, "unchanged".len()).line(edit.path);
         }
-        page.findings(&self.findings);
+        page.diagnostics(&self.diagnostics);
         if self.installed {
             page.hint(0, next_step(self.host));
         }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::run::cut;
 use super::{Console, Page, Report, escape};
-use crate::error::{Exit, Findings};
+use crate::error::{Diagnostics, Exit};
 use crate::hook::{Dialect, Reply, Response};
 use crate::proof::ReviewItem;
 pub(crate) use install::InstallReport;
@@ -76,15 +76,15 @@ fn notice(reply: &Reply) -> Option<String> {
 struct ReplyReport<'a>(&'a Reply, &'a [ReviewItem]);
 
 impl Report for ReplyReport<'_> {
-    fn findings(&self) -> Findings {
+    fn diagnostics(&self) -> Diagnostics {
         match self.0 {
             Reply::Unverified(doubt) => vec![doubt.clone()].into(),
-            Reply::Silent | Reply::Remark(_) | Reply::Block(_) => Findings::default(),
+            Reply::Silent | Reply::Remark(_) | Reply::Block(_) => Diagnostics::default(),
         }
     }
 
     fn exit(&self) -> Exit {
-        if matches!(self.0, Reply::Block(_)) { Exit::NotProved } else { self.findings().exit() }
+        if matches!(self.0, Reply::Block(_)) { Exit::NotProved } else { self.diagnostics().exit() }
     }
 
     fn json(&self) -> impl Serialize {

@@ -24,7 +24,7 @@ struct Case {
 pub(crate) fn junit(run: &Run) -> String {
     let nodes = run.nodes.iter().map(Case::of_node);
     let cases: Vec<Case> =
-        nodes.chain(run.findings.problems.iter().map(Case::of_problem)).collect();
+        nodes.chain(run.diagnostics.problems.iter().map(Case::of_problem)).collect();
     let with = |fault| {
         cases
             .iter()

@@ -14,9 +14,9 @@ pub(crate) fn markdown(run: &Run) -> String {
     let mut blocks = vec![format!("## proofgate {}: {}\n", outcome(run).1, tally(run))];
     blocks.extend(review::markdown(&run.review.items, run.protected.as_ref()));
     blocks.extend(run.nodes.iter().filter_map(changes));
-    blocks.extend(problems("Errors", &run.findings.problems));
+    blocks.extend(problems("Errors", &run.diagnostics.problems));
     blocks.extend(run.nodes.iter().filter_map(objection));
-    blocks.extend(problems("Warnings", &run.findings.warnings));
+    blocks.extend(problems("Warnings", &run.diagnostics.warnings));
     if !run.nodes.is_empty() {
         blocks.push("\n| Node | Verdict | Claim | |\n|---|---|---|---|\n".to_owned());
         blocks.extend(run.nodes.iter().map(row));

@@ -13,7 +13,7 @@ use serde_json::json;
 use super::{Page, Report, Tone, review};
 pub(super) use crate::error::wording::cut;
 use crate::error::wording::{count, nearby};
-use crate::error::{Exit, Findings};
+use crate::error::{Diagnostics, Exit};
 use crate::plan::Plan;
 use crate::proof::{CommandRecord, NodeReport, ProofStep, Run, Verdict};
 pub(crate) use junit::junit;
@@ -33,8 +33,8 @@ pub(crate) struct RunReport<'a> {
 }
 
 impl Report for RunReport<'_> {
-    fn findings(&self) -> Findings {
-        self.run.findings.clone()
+    fn diagnostics(&self) -> Diagnostics {
+        self.run.diagnostics.clone()
     }
 
     fn exit(&self) -> Exit {
@@ -90,8 +90,8 @@ pub(crate) fn show_details(page: &mut Page, run: &Run, plan: &Plan) {
             page.hint(2, hint);
         }
     }
-    if run.findings != Findings::default() {
-        page.end().findings(&run.findings);
+    if run.diagnostics != Diagnostics::default() {
+        page.end().diagnostics(&run.diagnostics);
     }
 }
 
@@ -203,8 +203,8 @@ fn tally(run: &Run) -> String {
         0 => {}
         waived => parts.push(format!("{waived} of them waived")),
     }
-    if !run.findings.problems.is_empty() {
-        parts.push(count(run.findings.problems.len(), "error"));
+    if !run.diagnostics.problems.is_empty() {
+        parts.push(count(run.diagnostics.problems.len(), "error"));
     }
     if !run.review.items.is_empty() {
         parts.push(count(run.review.items.len(), "finding"));

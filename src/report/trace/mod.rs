@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Page, Report, Tone};
 use crate::digest::Digest;
-use crate::error::{Code, Findings, Problem, wording};
+use crate::error::{Code, Diagnostics, Problem, wording};
 use crate::trace::{
     CheckOutcome, TimelineStep, TraceOutcome, TraceSubject, TraceVerdict, Truth, Violation,
 };
@@ -35,7 +35,7 @@ impl Report for Prepared {
 }
 
 impl Report for TraceOutcome {
-    fn findings(&self) -> Findings {
+    fn diagnostics(&self) -> Diagnostics {
         let problems = match &self.verdict {
             TraceVerdict::Unavailable { reason, finding } => {
                 vec![
@@ -45,7 +45,7 @@ impl Report for TraceOutcome {
             }
             TraceVerdict::Checked(checks) => checks.iter().filter_map(problem).collect(),
         };
-        Findings { problems, warnings: self.warnings.clone() }
+        Diagnostics { problems, warnings: self.warnings.clone() }
     }
 
     fn json(&self) -> impl Serialize {
@@ -101,7 +101,7 @@ impl Report for TraceOutcome {
             page.end();
         }
         let TraceVerdict::Checked(checks) = &self.verdict else {
-            page.findings(&self.findings());
+            page.diagnostics(&self.diagnostics());
             return;
         };
         let verdicts = checks.iter().map(|check| label(check.truth).1.len()).max().unwrap_or(0);
@@ -114,7 +114,8 @@ impl Report for TraceOutcome {
                 page.cell(Tone::Plain, "", verdicts).line(finding);
             }
         }
-        page.end().findings(&Findings { problems: Vec::new(), warnings: self.warnings.clone() });
+        page.end()
+            .diagnostics(&Diagnostics { problems: Vec::new(), warnings: self.warnings.clone() });
         let passed = self.verdict.passed();
         let held = checks.iter().filter(|check| check.truth == Truth::True).count();
         let (tone, word) = label(passed);

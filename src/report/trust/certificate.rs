@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::certificate::{Condition, Predicate};
 use crate::error::wording::{count, nearby};
-use crate::error::{Exit, Findings};
+use crate::error::{Diagnostics, Exit};
 use crate::report::run::{RunReport, show_details};
 use crate::report::{Page, Report, Tone};
 
@@ -19,7 +19,7 @@ pub(crate) struct CertificateReport<'a> {
 }
 
 impl CertificateReport<'_> {
-    fn unmet(&self) -> Findings {
+    fn unmet(&self) -> Diagnostics {
         let Predicate { run, certificate } = self.predicate;
         let problems = certificate.unmet.iter().flat_map(|it| certificate.problems(*it, run));
         problems.collect::<Vec<_>>().into()
@@ -27,10 +27,10 @@ impl CertificateReport<'_> {
 }
 
 impl Report for CertificateReport<'_> {
-    fn findings(&self) -> Findings {
-        let mut findings = self.run.findings();
-        findings.extend(self.unmet());
-        findings
+    fn diagnostics(&self) -> Diagnostics {
+        let mut diagnostics = self.run.diagnostics();
+        diagnostics.extend(self.unmet());
+        diagnostics
     }
 
     fn exit(&self) -> Exit {
@@ -59,7 +59,7 @@ impl Report for CertificateReport<'_> {
             let unmet = count(certificate.unmet.len(), "unmet condition");
             let counts = certificate.scan_ok && self.filed.flatten().is_some();
             let night = if counts { "; it counts towards a streak" } else { "" };
-            page.end().findings(&self.unmet());
+            page.end().diagnostics(&self.unmet());
             page.end().tone(Tone::Bad, "red").line(format_args!(": {unmet}{night}"));
         }
         if let Some(receipt) = self.run.receipt {

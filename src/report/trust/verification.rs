@@ -4,15 +4,15 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::error::wording::count;
-use crate::error::{Exit, Findings};
+use crate::error::{Diagnostics, Exit};
 use crate::report::{Page, Report, Tone};
 use crate::verify_receipt::{Coverage, Summary, Verification};
 
 pub(crate) struct VerificationReport<'a>(pub(crate) &'a Verification);
 
 impl Report for VerificationReport<'_> {
-    fn findings(&self) -> Findings {
-        self.0.findings.clone()
+    fn diagnostics(&self) -> Diagnostics {
+        self.0.diagnostics.clone()
     }
 
     fn json(&self) -> impl Serialize {
@@ -20,7 +20,7 @@ impl Report for VerificationReport<'_> {
     }
 
     fn page(&self, page: &mut Page) {
-        let Verification { tree, receipts, nodes, findings } = self.0;
+        let Verification { tree, receipts, nodes, diagnostics } = self.0;
         let width = receipts.iter().map(|receipt| receipt.file.len()).max().unwrap_or(0);
         for receipt in receipts {
             page.cell(Tone::Strong, &receipt.file, width).line(description(receipt));
@@ -28,11 +28,11 @@ impl Report for VerificationReport<'_> {
         if !receipts.is_empty() {
             page.end();
         }
-        if *findings != Findings::default() {
-            page.findings(findings).end();
+        if *diagnostics != Diagnostics::default() {
+            page.diagnostics(diagnostics).end();
         }
         if self.exit() != Exit::Success {
-            let errors = count(findings.problems.len(), "error");
+            let errors = count(diagnostics.problems.len(), "error");
             page.tone(Tone::Bad, "refused").line(format_args!(": {errors}"));
             return;
         }

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::Both;
 use super::step::{StepJson, StepReport, show_step};
 use crate::error::wording::nearby;
-use crate::error::{Exit, Findings};
+use crate::error::{Diagnostics, Exit};
 use crate::plan::Id;
 use crate::report::run::RunReport;
 use crate::report::{Page, Report, Tone};
@@ -25,8 +25,8 @@ pub(crate) struct CloseoutReport<'a> {
 }
 
 impl Report for CloseoutReport<'_> {
-    fn findings(&self) -> Findings {
-        self.run.findings()
+    fn diagnostics(&self) -> Diagnostics {
+        self.run.diagnostics()
     }
 
     fn exit(&self) -> Exit {
@@ -64,8 +64,8 @@ impl ReplayedCloseout<'_> {
 }
 
 impl Report for ReplayedCloseout<'_> {
-    fn findings(&self) -> Findings {
-        self.step().findings()
+    fn diagnostics(&self) -> Diagnostics {
+        self.step().diagnostics()
     }
 
     fn json(&self) -> impl Serialize {

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{counts, exempt_count, tally, tone_of};
-use crate::error::Findings;
+use crate::error::Diagnostics;
 use crate::error::wording::{nearby, some_of};
 use crate::report::run::headline;
 use crate::report::{Page, Report, Tone};
@@ -15,8 +15,8 @@ use crate::workflow::{
 pub(crate) struct StatusReport<'a>(pub(crate) &'a Standing);
 
 impl Report for StatusReport<'_> {
-    fn findings(&self) -> Findings {
-        self.0.findings.clone()
+    fn diagnostics(&self) -> Diagnostics {
+        self.0.diagnostics.clone()
     }
 
     fn json(&self) -> impl Serialize {
@@ -43,7 +43,7 @@ impl Report for StatusReport<'_> {
     }
 
     fn page(&self, page: &mut Page) {
-        let Standing { id, state, closeout, findings } = self.0;
+        let Standing { id, state, closeout, diagnostics } = self.0;
         let nodes = state.overview();
         let status_width = nodes.iter().map(|node| node.status.name().len()).max().unwrap_or(0);
         let id_width = nodes.iter().map(|node| node.id.as_str().len()).max().unwrap_or(0);
@@ -70,8 +70,8 @@ impl Report for StatusReport<'_> {
             page.text(headline(requirement.text.as_str())).text(' ');
             page.tone(Tone::Faint, format_args!("({status})")).end();
         }
-        if *findings != Findings::default() {
-            page.end().findings(findings);
+        if *diagnostics != Diagnostics::default() {
+            page.end().diagnostics(diagnostics);
         }
 
         page.end().text("workflow ").tone(Tone::Strong, id);

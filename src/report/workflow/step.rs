@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Both, tone_of};
 use crate::error::wording::some_of;
-use crate::error::{Exit, Findings};
+use crate::error::{Diagnostics, Exit};
 use crate::plan::Id;
 use crate::report::run::{RunReport, show_details};
 use crate::report::{Page, Report, Tone};
@@ -19,8 +19,8 @@ pub(crate) struct StepReport<'a> {
 }
 
 impl Report for StepReport<'_> {
-    fn findings(&self) -> Findings {
-        Findings { warnings: self.committed.warnings.clone(), problems: Vec::new() }
+    fn diagnostics(&self) -> Diagnostics {
+        Diagnostics { warnings: self.committed.warnings.clone(), problems: Vec::new() }
     }
 
     fn json(&self) -> impl Serialize {
@@ -28,7 +28,7 @@ impl Report for StepReport<'_> {
     }
 
     fn page(&self, page: &mut Page) {
-        page.findings(&self.findings());
+        page.diagnostics(&self.diagnostics());
         show_step(page, self.committed, self.node);
     }
 }
@@ -42,10 +42,10 @@ pub(crate) struct CompletionReport<'a> {
 }
 
 impl Report for CompletionReport<'_> {
-    fn findings(&self) -> Findings {
-        let mut findings = self.run.findings();
-        findings.warnings.extend(self.committed.iter().flat_map(|it| it.warnings.clone()));
-        findings
+    fn diagnostics(&self) -> Diagnostics {
+        let mut diagnostics = self.run.diagnostics();
+        diagnostics.warnings.extend(self.committed.iter().flat_map(|it| it.warnings.clone()));
+        diagnostics
     }
 
     /// A failure that the proofs bear out is an accepted completion.

@@ -321,7 +321,7 @@ fn own_tokens(node: CodeNode) -> String {
     let (bytes, comments) = (node.bytes(), &node.tree.comments);
     let mut tokens = String::new();
     let mut start = bytes.start;
-    for next in node.children().map(CodeNode::bytes).chain([bytes.end..bytes.end]) {
+    for next in node.children().map(CodeNode::bytes).chain(std::iter::once(bytes.end..bytes.end)) {
         let later = &comments[comments.partition_point(|comment| comment.start < start)..];
         for comment in later.iter().take_while(|comment| comment.start < next.start) {
             tokens.push_str(node.tree.slice(start..comment.start));

@@ -9,7 +9,7 @@ use super::board::Pace;
 use super::reading::RunReading;
 use super::suite::{Breadth, ControlRun, ProbedSuite};
 use crate::error::Error;
-use crate::lab::{Berth, Quarantine, Side, Variant};
+use crate::lab::{Quarantine, ReservedCopy, Side, Variant};
 use crate::process::Runner;
 
 /// Why a worker stops before its task is done.
@@ -28,26 +28,26 @@ pub(super) enum Reaction {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Company {
+enum Concurrency {
     Shared,
     /// Two suites at once can fail each other, over a port or a database.
     Alone,
 }
 
-pub(super) struct Station<'a> {
+pub(super) struct ProbeCopy<'a> {
     probe: &'a Probe<'a>,
-    berth: Berth,
+    reserved: ReservedCopy,
     runner: Runner,
     /// How long each run here took.
     times: Vec<Duration>,
 }
 
-impl<'a> Station<'a> {
+impl<'a> ProbeCopy<'a> {
     pub(super) fn new(probe: &'a Probe<'a>) -> Self {
-        probe.stations.fetch_add(1, Ordering::Relaxed);
+        probe.copies_made.fetch_add(1, Ordering::Relaxed);
         // In a copy that is built already, a control would not show how long a build may take.
-        let berth = Berth::new(probe.builds);
-        Self { probe, berth, runner: Runner::default(), times: Vec::new() }
+        let reserved = ReservedCopy::new(probe.builds);
+        Self { probe, reserved, runner: Runner::default(), times: Vec::new() }
     }
 
     pub(super) fn pace(&self) -> Option<Pace> {
@@ -71,15 +71,15 @@ impl<'a> Station<'a> {
         if !can_wait && !self.control_holds(suite, breadth)? {
             return Ok(Reaction::Unknown);
         }
-        let mut reading = self.run(suite, breadth, variant, Company::Shared)?;
+        let mut reading = self.run(suite, breadth, variant, Concurrency::Shared)?;
         let has_passed = matches!(reading, RunReading::Passed(counts) if suite.is_all_of(counts));
         if !has_passed && !self.control_holds(suite, breadth)? {
             return Ok(Reaction::Unknown);
         }
         // It may only have been slow: for a build that no control had timed, or for the other copies.
-        let had_company = self.probe.stations.load(Ordering::Relaxed) > 1;
+        let had_company = self.probe.copies_made.load(Ordering::Relaxed) > 1;
         if reading == RunReading::Hung && (can_wait || had_company) {
-            reading = self.run(suite, breadth, variant, Company::Alone)?;
+            reading = self.run(suite, breadth, variant, Concurrency::Alone)?;
         }
         Ok(match self.rule_out_chance(reading, suite, breadth, variant)? {
             RunReading::Passed(counts)
@@ -104,7 +104,7 @@ impl<'a> Station<'a> {
         suite: &ProbedSuite<'_>,
         variant: &Variant,
     ) -> Result<Option<bool>, Halt> {
-        Ok(match self.run(suite, Breadth::Whole, variant, Company::Shared)? {
+        Ok(match self.run(suite, Breadth::Whole, variant, Concurrency::Shared)? {
             RunReading::Passed(_) => Some(false),
             RunReading::Failed(_) | RunReading::Unbuildable => Some(true),
             RunReading::Hung | RunReading::Unclear(_) => None,
@@ -123,7 +123,7 @@ impl<'a> Station<'a> {
             RunReading::Failed(first) if suite.lessons().steady.is_disjoint(first) => first,
             _ => return Ok(reading),
         };
-        let again = self.run(suite, breadth, variant, Company::Alone)?;
+        let again = self.run(suite, breadth, variant, Concurrency::Alone)?;
         let mut lessons = suite.lessons();
         match &again {
             RunReading::Failed(second) => {
@@ -163,9 +163,9 @@ impl<'a> Station<'a> {
         breadth: Breadth,
     ) -> Result<ControlRun, Halt> {
         let (head, earlier_runs) = (Side::Head.into(), self.times.len());
-        let mut reading = self.run(suite, breadth, &head, Company::Shared)?;
+        let mut reading = self.run(suite, breadth, &head, Concurrency::Shared)?;
         if let RunReading::Failed(first) = reading {
-            reading = self.run(suite, breadth, &head, Company::Alone)?;
+            reading = self.run(suite, breadth, &head, Concurrency::Alone)?;
             if matches!(reading, RunReading::Passed(_)) {
                 suite.lessons().shaky.extend(first);
             }
@@ -192,7 +192,7 @@ impl<'a> Station<'a> {
         suite: &ProbedSuite<'_>,
         breadth: Breadth,
         variant: &Variant,
-        company: Company,
+        concurrency: Concurrency,
     ) -> Result<RunReading, Halt> {
         let Probe { lab, deadline, caches, .. } = self.probe;
         let is_control = variant.edits.is_empty();
@@ -203,9 +203,9 @@ impl<'a> Station<'a> {
             keeps_log: is_control,
             caches,
         };
-        let is_alone = company == Company::Alone || !suite.lessons().shaky.is_empty();
-        let _alone = is_alone.then(|| self.probe.company.write());
-        let _shared = (!is_alone).then(|| self.probe.company.read());
+        let is_alone = concurrency == Concurrency::Alone || !suite.lessons().shaky.is_empty();
+        let _alone = is_alone.then(|| self.probe.concurrency.write());
+        let _shared = (!is_alone).then(|| self.probe.concurrency.read());
 
         let started = Instant::now();
         if started >= *deadline {
@@ -213,7 +213,7 @@ impl<'a> Station<'a> {
         }
         let job = suite.job(breadth, &quarantine);
         let tried = lab
-            .in_berth(&mut self.berth, variant, &[job], &mut self.runner)
+            .in_reserved_copy(&mut self.reserved, variant, &[job], &mut self.runner)
             .map_err(Halt::Error)?;
         self.times.push(started.elapsed());
         match RunReading::of(&tried, |test| suite.excuses(test)) {
