@@ -7,7 +7,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{NodeId, Plan};
+use super::{Node, NodeId, Plan};
 use crate::error::{Error, Result};
 use crate::workspace::TreePath;
 
@@ -88,10 +88,13 @@ impl Plan {
         changed: &[&TreePath],
         edited: impl Fn(&NodeId) -> bool,
     ) -> BTreeSet<NodeId> {
-        let touched = self
-            .nodes
-            .values()
-            .filter(|node| edited(&node.id) || changed.iter().any(|path| node.paths.matches(path)));
+        // `paths` may name only a node's code. An edit of its tests concerns it all the same.
+        let concerns = |node: &Node, path: &TreePath| {
+            node.paths.matches(path) || node.kept_files().is_some_and(|keep| keep.matches(path))
+        };
+        let is_touched =
+            |node: &&Node| edited(&node.id) || changed.iter().any(|path| concerns(node, path));
+        let touched = self.nodes.values().filter(is_touched);
         let unscoped =
             self.nodes.values().filter(|node| node.paths.is_empty()).map(|node| &node.id);
         reach(touched.map(|node| &node.id), &self.dependents())

@@ -4,9 +4,12 @@ use std::collections::HashSet;
 use std::fmt;
 use std::ops::RangeInclusive;
 
+use std::sync::OnceLock;
+
 use serde::{Deserialize, Serialize};
 
 use super::label::FileLabel;
+use super::line_diff::LineDiff;
 use super::{ChangeSide, FileBytes, Link, Sources};
 use crate::digest::Digest;
 use crate::review::code::{CodeFault, CodeFile, MAX_CODE_BYTES, Reparser, decode};
@@ -135,6 +138,7 @@ pub(super) struct ChangedFile {
     /// A side has bytes that are not text, so its code does not show every edit.
     pub(super) has_other_bytes: bool,
     may_hold_tests: bool,
+    edited_lines: OnceLock<[Vec<String>; 2]>,
 }
 
 impl ChangedFile {
@@ -156,14 +160,30 @@ impl ChangedFile {
             (base, head) = (FileVersion::Unread(cause), FileVersion::Unread(cause));
         }
         let label = label.clone();
-        Self { label, base, head, is_newly_unreadable, has_other_bytes, may_hold_tests }
+        Self {
+            label,
+            base,
+            head,
+            is_newly_unreadable,
+            has_other_bytes,
+            may_hold_tests,
+            edited_lines: OnceLock::new(),
+        }
     }
 
     /// Stands for a file that the review has no room to keep.
     pub(super) fn left_out(label: FileLabel, may_hold_tests: bool) -> Self {
         let [base, head] = [UnreadCause::NoRoom; 2].map(FileVersion::Unread);
         let (is_newly_unreadable, has_other_bytes) = (false, false);
-        Self { label, base, head, is_newly_unreadable, has_other_bytes, may_hold_tests }
+        Self {
+            label,
+            base,
+            head,
+            is_newly_unreadable,
+            has_other_bytes,
+            may_hold_tests,
+            edited_lines: OnceLock::new(),
+        }
     }
 
     pub(super) fn is_left_out(&self) -> bool {
@@ -186,6 +206,16 @@ impl ChangedFile {
             ChangeSide::Base => self.base.code(),
             ChangeSide::Head => self.head.code(),
         }
+    }
+
+    /// The lines that only the base has, and those that only the head has. Thousands of tests may
+    /// share one file of snapshots, so they are found once.
+    pub(super) fn edited_lines(&self) -> [Vec<&str>; 2] {
+        let lines = self.edited_lines.get_or_init(|| {
+            let diff = LineDiff::of(self.base.text(), self.head.text());
+            [diff.removed, diff.added].map(|lines| lines.into_iter().map(str::to_owned).collect())
+        });
+        lines.each_ref().map(|lines| lines.iter().map(String::as_str).collect())
     }
 
     pub(super) fn is_unread(&self) -> bool {

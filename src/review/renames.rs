@@ -83,7 +83,10 @@ impl Renames {
     /// Whether product code had the name, and no changed file has it now.
     pub(super) fn is_gone_for_good(&self, name: &str) -> bool {
         self.removed.contains(name) && !self.fresh.contains(name)
-            || self.removed_parameters.contains(name)
+    }
+
+    pub(super) fn is_gone_parameter(&self, name: &str) -> bool {
+        self.removed_parameters.contains(name)
     }
 
     pub(super) fn is_gone_helper(&self, name: &str) -> bool {

@@ -6,7 +6,7 @@ use super::old_files::{OldFiles, Part};
 use super::old_run::OldResults;
 use super::outcome::{HeadResult, OldResult};
 use crate::results::{self, Comparison, Results, Status, Test, TestId};
-use crate::review::{ChangeSide, OldTest, SourceReview};
+use crate::review::{ChangeSide, OldTest, RemovalCause, SourceReview};
 
 /// All that the runs say of one old test.
 pub(super) struct TestRecord<'a> {
@@ -52,8 +52,12 @@ impl<'a> Lists<'a> {
             }
         }
         let on_head = worst_statuses(&self.head.tests);
+        // Of two failing tests with one id, one may pass now.
+        let fail_less: HashSet<_> =
+            results::compare(old_tests, &self.head.tests).mended.into_iter().collect();
         for id in self.in_question(old_tests, &in_old_run) {
             let head = match on_head.get(id) {
+                Some(_) if fail_less.contains(id) => HeadResult::Passes,
                 Some(status) => head_result(*status),
                 None => HeadResult::Passes,
             };
@@ -81,8 +85,9 @@ impl<'a> Lists<'a> {
         if before.is_empty() || !self.head.all_named() {
             return fates;
         }
-        let Comparison { removed, added, moved, newly_skipped, .. } =
+        let Comparison { mut removed, removed_while_skipped, added, moved, newly_skipped, .. } =
             results::compare(before, after);
+        removed.extend(removed_while_skipped);
         let status = worst_statuses(after);
         let of = |id: &TestId| status.get(id).map_or(HeadResult::Passes, |it| head_result(*it));
         let arrived: HashSet<_> = moved.iter().map(|it| &it.to).collect();
@@ -141,7 +146,8 @@ impl<'a> Lists<'a> {
         ids.extend(self.ids_in_changed_files(old_tests, ChangeSide::Base));
         let on_head = worst_statuses(&self.head.tests);
         let is_odd = |test: &&Test| {
-            test.status != Status::Passed && on_head.get(&test.id) != Some(&test.status)
+            test.status.is_failure()
+                || test.status == Status::Skipped && on_head.get(&test.id) != Some(&test.status)
         };
         ids.extend(old_tests.iter().filter(is_odd).map(|test| &test.id));
         if let OldRun::Made(old) = self.old_run
@@ -199,16 +205,33 @@ impl<'a> Lists<'a> {
     fn named_by_no_run(&self, records: &[TestRecord]) -> Vec<TestRecord<'a>> {
         let OldRun::Made(old) = self.old_run else { return Vec::new() };
         let named: HashSet<_> = records.iter().filter_map(|record| record.test.key()).collect();
+        let ids: HashSet<_> = records.iter().map(|record| &record.test.id).collect();
+        // The runner tried to load its old version, and reports nothing of its new one.
+        let reached = self.syntax.by_changed_file(&self.head.tests, ChangeSide::Head);
+        let is_left_out_now = |file: &str| {
+            self.head.all_named()
+                && !reached.contains_key(file)
+                && old.unloaded.iter().any(|path| path.as_bytes() == file.as_bytes())
+        };
         let mut more = Vec::new();
         for (test, on_head) in self.syntax.old_tests_in(&self.files.used_paths(), &self.head.tests)
         {
-            if test.key().is_some_and(|key| named.contains(&key)) {
+            // A namesake's record stands for it.
+            let has_a_record = on_head.is_some_and(|reported| ids.contains(&reported.id));
+            if has_a_record || test.key().is_some_and(|key| named.contains(&key)) {
                 continue;
             }
             let may_have_run = !self.has_whole_base && old.did_not_load;
             let (head, head_id) = match on_head {
                 Some(reported) => (head_result(reported.status), reported.id.clone()),
                 None if may_have_run && let Some(cause) = test.cause_of_absence() => {
+                    (HeadResult::Absent(cause), test.id.clone())
+                }
+                None if may_have_run
+                    && let Some(file) = test.file()
+                    && is_left_out_now(file) =>
+                {
+                    let cause = RemovalCause::NoLongerRun { file: file.to_owned() };
                     (HeadResult::Absent(cause), test.id.clone())
                 }
                 None if !self.head.all_named() && old.did_not_load => {

@@ -45,7 +45,7 @@ pub(crate) fn of(prover: &mut NodeProver<'_>, head: &Results) -> Result<Option<D
         base_list::compare(prover, head)?;
     }
     let base = prover.base.take().unwrap_or_default();
-    let files = OldFiles::of(node, request.plan, change, syntax, head, &base.tests)?;
+    let files = OldFiles::of(node, request.plan, change, syntax, head, &base)?;
     let mut delta = Delta::default();
     if is_whole {
         let accounting = Accounting { syntax, files: &files, head, base: &base };
@@ -195,8 +195,10 @@ impl<'a> Accounting<'a> {
         let patches_from_outside = self.files.adds_a_patch();
         let mut outcomes = Vec::new();
         for mut record in records {
+            let is_listed_as_flaky = is_flaky(prover.node.tests.as_ref(), &record.test.id);
             if record.old == OldResult::Failed
-                && is_flaky(prover.node.tests.as_ref(), &record.test.id)
+                && is_listed_as_flaky
+                && record.test.is_edited() == Some(false)
             {
                 record.old = OldResult::SameAsHead;
             }

@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
+use super::base_list::BaseList;
 use crate::change::{Change, old_runner_settings};
 use crate::error::Result;
 use crate::lab::{Edit, Side, Variant};
 use crate::plan::{Node, Plan};
 use crate::proof::context::ChangeSyntax;
 use crate::proof::node::focus::is_plain_test_file;
-use crate::results::{Results, Test, TestId};
+use crate::results::{Results, TestId};
 use crate::review::{FileBytes, FileDigests, Sources, graft_doctests, graft_tests};
 use crate::workspace::{ChangeKind, TreePath};
 
@@ -51,7 +52,7 @@ impl<'a> OldFiles<'a> {
         change: &'a Change<'a>,
         syntax: ChangeSyntax<'a>,
         results: &Results,
-        base: &[Test],
+        base: &BaseList,
     ) -> Result<Self> {
         let (review, head) = (syntax.review, &results.tests[..]);
         let mut old = Self { files: BTreeMap::new(), change, syntax };
@@ -71,12 +72,14 @@ impl<'a> OldFiles<'a> {
             node.kept_files().is_some_and(|keep| keep.matches(path))
                 || (node.has_in_its_part(path) || is_nobodys(path)) && !is_foreign(path)
         };
-        let (reached, passed_over) = review.files_run_by(head, base);
-        // A stored list may be short, so it never shows that a test which is gone was not this node's.
+        let (reached, passed_over) = review.files_run_by(head, &base.tests);
+        // Only a whole list of the base shows that the node left a file out before the edit too. A
+        // stored one may be short, so it does not count where a test is gone.
         let may_run = |path: &TreePath| {
             let name = path.to_string();
-            reached.contains(&name)
-                || is_within(path) && (!passed_over.contains(&name) || review.loses_a_test(path))
+            let was_left_out =
+                base.is_whole && passed_over.contains(&name) && !review.loses_a_test(path);
+            reached.contains(&name) || is_within(path) && !was_left_out
         };
         let inline: BTreeMap<_, _> = (review.inline_changes().into_iter())
             .filter(|file| file.tests_changed)
@@ -119,7 +122,7 @@ impl<'a> OldFiles<'a> {
         }
         for (path, grafted) in old_runner_settings(change)? {
             let kind = if grafted.is_some() { ChangeKind::Modified } else { ChangeKind::Added };
-            let is_used = is_within(&path);
+            let is_used = is_within(&path) && !syntax.sources.is_excluded(&path);
             old.files.insert(path, OldFile { part: Part::RunnerSettings, kind, grafted, is_used });
         }
         Ok(old)

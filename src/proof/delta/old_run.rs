@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::old_files::{Departure, OldFiles, Part};
+use super::old_files::{Departure, OldFile, OldFiles, Part};
 use crate::error::Code;
 use crate::error::wording::some_of;
 use crate::lab::{Caveat, CopyUsed, Edit, Side, Variant};
@@ -22,6 +22,8 @@ pub(super) struct OldResults {
     /// The first run, as it was.
     pub(super) first: Results,
     pub(super) did_not_load: bool,
+    /// The files that the errors of the first run point at, if it did not load.
+    pub(super) unloaded: Vec<TreePath>,
     /// The names that the output calls undefined.
     pub(super) missing: Vec<String>,
 }
@@ -52,7 +54,9 @@ impl OldRunner<'_> {
         let first = self.first_run(prover)?;
         let mut missing = missing_names(&first.output);
         let mut tests = named_tests(&first.results);
+        let mut unloaded = Vec::new();
         if first.did_not_load {
+            unloaded = self.blamed_files(&first.output, &missing);
             if self.syntax.gone_among(&missing).is_empty() && self.control(prover)?.did_not_load() {
                 return Err(
                     unusable(ProofStep::Control, "the tests do not load in any copy").into()
@@ -60,7 +64,13 @@ impl OldRunner<'_> {
             }
             self.run_around_what_does_not_load(prover, &first.output, &mut missing, &mut tests)?;
         }
-        Ok(OldResults { tests, first: first.results, did_not_load: first.did_not_load, missing })
+        Ok(OldResults {
+            tests,
+            first: first.results,
+            did_not_load: first.did_not_load,
+            unloaded,
+            missing,
+        })
     }
 
     fn first_run(&mut self, prover: &mut NodeProver<'_>) -> Result<OneRun, EarlyEnd> {
@@ -78,9 +88,8 @@ impl OldRunner<'_> {
             Err(objection) => objection,
         };
         // A manifest or the command may name a new file of tests, as a `[[test]]` of cargo's does.
-        let is_new = |(_, file): &(_, &super::old_files::OldFile)| {
-            file.part == Part::Tests && file.kind == ChangeKind::Added
-        };
+        let is_new =
+            |(_, file): &(_, &OldFile)| file.part == Part::Tests && file.kind == ChangeKind::Added;
         let new = self.old.files.iter().filter(is_new);
         let kept: Departures = new.map(|(path, _)| (path.clone(), Departure::AsOnHead)).collect();
         if kept.is_empty() || objection.reason != Code::ResultsUnreadable {
@@ -115,28 +124,37 @@ impl OldRunner<'_> {
     ) -> Result<(), EarlyEnd> {
         let mut output = output.to_owned();
         let mut departures = self.without_tests_of(missing);
-        for step in [Retry::Pruned, Retry::Spared] {
-            if step == Retry::Spared {
-                let blamed = self.blamed_files(&output, missing);
-                if blamed.is_empty() || blamed.len() == self.old.used().count() {
-                    break;
-                }
-                departures.extend(blamed.into_iter().map(|path| (path, Departure::AsOnHead)));
-            } else if departures.is_empty() {
-                continue;
-            }
-            let Ok(run) = weigh(self.run_once(prover, &departures))? else { continue };
-            let seen: HashSet<_> = tests.iter().map(|test| test.id.clone()).collect();
-            let mut more = named_tests(&run.results);
-            more.retain(|test| !seen.contains(&test.id) && self.was_old(test, &departures));
-            tests.extend(more);
+        if !departures.is_empty()
+            && let Some(run) = self.run_for_more(prover, &departures, tests)?
+        {
             missing.extend(missing_names(&run.output));
             if !run.did_not_load {
-                break;
+                return Ok(());
             }
             output = run.output;
         }
+        let blamed = self.blamed_files(&output, missing);
+        if (1..self.old.used().count()).contains(&blamed.len()) {
+            departures.extend(blamed.into_iter().map(|path| (path, Departure::AsOnHead)));
+            let run = self.run_for_more(prover, &departures, tests)?;
+            missing.extend(run.iter().flat_map(|run| missing_names(&run.output)));
+        }
         Ok(())
+    }
+
+    /// Adds to `tests` those that now have a result in their old version. `None` if the run says nothing.
+    fn run_for_more(
+        &self,
+        prover: &mut NodeProver<'_>,
+        departures: &Departures,
+        tests: &mut Vec<Test>,
+    ) -> Result<Option<OneRun>, EarlyEnd> {
+        let Ok(run) = weigh(self.run_once(prover, departures))? else { return Ok(None) };
+        let seen: HashSet<_> = tests.iter().map(|test| test.id.clone()).collect();
+        let mut more = named_tests(&run.results);
+        more.retain(|test| !seen.contains(&test.id) && self.was_old(test, departures));
+        tests.extend(more);
+        Ok(Some(run))
     }
 
     /// The old files without the tests that need one of the names which are `missing` or gone.
@@ -277,14 +295,6 @@ impl OldRunner<'_> {
 }
 
 const SEE_THE_LOG: &str = "`proofgate log NODE --step old-tests` shows its output";
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Retry {
-    /// Without the tests that need a name which is gone.
-    Pruned,
-    /// With the head's version of the files that still do not build.
-    Spared,
-}
 
 /// Without the files and packages that a runner names when it cannot load them.
 fn named_tests(results: &Results) -> Vec<Test> {

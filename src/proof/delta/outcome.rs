@@ -90,7 +90,7 @@ pub(super) fn decide(
         (OldResult::Passed | OldResult::Failed, _) => false,
         (_, Some(status)) => status == Status::Skipped,
         (OldResult::Skipped, None) => true,
-        (_, None) => syntax.may_skip(),
+        (_, None) => !matches!(head, HeadResult::Absent(_)) && syntax.may_skip(),
     };
     let has_moved = || *old == OldResult::Passed && syntax.lives_on();
     match head {
@@ -196,6 +196,8 @@ mod tests {
             (LacksName, &passes, green, "unknown", Kept),
             (LacksName, &skipped, None, "marked", AlwaysSkipped),
             (LacksName, &skipped, None, "", NewlySkipped),
+            (LacksName, &absent, None, "marked", gone.clone()),
+            (Skipped, &absent, idle, "", AlwaysSkipped),
             (Skipped, &skipped, idle, "", AlwaysSkipped),
             (Skipped, &skipped, None, "", AlwaysSkipped),
             (Skipped, &skipped, green, "marked", NewlySkipped),

@@ -1,6 +1,6 @@
 //! The outcomes of one node's tests, as findings and as lists of what vanished.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Display;
 
 use super::lists::TestRecord;
@@ -26,6 +26,8 @@ pub(crate) struct Delta {
     moved: Vec<String>,
     /// The head's ids of old tests that now use a new name or signature. They show no fix.
     pub(crate) of_new_api: HashSet<TestId>,
+    /// For the identity of each `test_unchecked`, its tests, or their files where no test is known.
+    pub(crate) unchecked: HashMap<Digest, Vec<TestId>>,
     /// The old tests that have an outcome. Syntax need not speak for them.
     pub(crate) examined: HashSet<SourceKey>,
 }
@@ -47,6 +49,7 @@ impl Delta {
         let (mut delta, digests) = (Self::default(), files.digests());
         let mut vanished = BTreeMap::<Option<String>, Vec<TestId>>::new();
         let mut doubts = BTreeMap::<Doubt, Vec<&TestRecord>>::new();
+        let mut rewritten = HashSet::new();
         let is_protected = prover.node.protects_its_tests();
         let policy = prover.request.plan.review.as_ref();
         let holds_rewrites = policy.is_some_and(|it| it.needs_approval(FindingCode::TestRewritten));
@@ -81,8 +84,11 @@ impl Delta {
                     (Some(FAILS_HERE.to_owned()), id)
                 }
                 TestOutcome::Rewritten(rewrite) => {
-                    let fact = rewritten_fact(*rewrite, record);
-                    delta.findings.push(syntax.rewritten(test, fact, &digests));
+                    // The rows of one test share a finding.
+                    if test.key().is_none_or(|key| rewritten.insert(key)) {
+                        let fact = rewritten_fact(*rewrite, record);
+                        delta.findings.push(syntax.rewritten(test, fact, &digests));
+                    }
                     continue;
                 }
                 TestOutcome::Unchecked(doubt) => {
@@ -137,7 +143,10 @@ impl Delta {
             count(records.len(), "test")
         );
         let file = records.iter().find_map(|record| record.test.file());
-        self.findings.push(unchecked(prover, files, file, cause, &message, hint));
+        let finding = unchecked(prover, files, file, cause, &message, hint);
+        self.unchecked
+            .insert(finding.identity, records.iter().map(|it| it.test.id.clone()).collect());
+        self.findings.push(finding);
     }
 
     /// Says that the old tests could not be run at all.
@@ -147,10 +156,15 @@ impl Delta {
         files: &OldFiles<'_>,
         objection: &Objection,
     ) {
+        let paths = files.used_paths();
         let Objection { message, hint, .. } = prover.with_likeliest_remedy(objection.clone());
-        let message = format!("the old tests could not be checked: {message}");
+        let message =
+            format!("the old tests could not be checked ({}): {message}", some_of(&paths));
         let hint = hint.replace("NODE", prover.node.id.as_str());
-        self.findings.push(unchecked(prover, files, None, "not run", &message, &hint));
+        let finding = unchecked(prover, files, None, "not run", &message, &hint);
+        let whole_files = paths.iter().map(|path| TestId::new("", &path.to_string()));
+        self.unchecked.insert(finding.identity, whole_files.collect());
+        self.findings.push(finding);
     }
 
     /// Puts what moved and what vanished in the node's report.

@@ -1,10 +1,12 @@
 //! `verify-evidence`: refuses a claim for what `run` holds, unless the claim admits it.
 
+use std::collections::HashSet;
+
 use crate::change::{Before, Change};
 use crate::error::{Code, Diagnostics, Result};
 use crate::plan::{Node, NodeId, Plan};
 use crate::process::Runner;
-use crate::proof::context::{Against, ProofRequest, RunContext, with_syntax};
+use crate::proof::context::{Against, ChangeSyntax, ProofRequest, RunContext, with_syntax};
 use crate::proof::history::BaseHistory;
 use crate::proof::node::prover::{NodeOutcome, NodeProver};
 use crate::proof::{ProofOptions, ProofStep, Protected, Review, approval, delta};
@@ -94,7 +96,7 @@ pub(crate) fn review_claim(
     // A reviewer's digest is of all that `run` holds, whatever the claim admits.
     let mut held = review.clone();
     if !settle(&outcomes, &review, &mut Diagnostics::default()).is_some_and(|all| all.accepted) {
-        held.items.retain(|item| !work.admits_finding(&item.finding));
+        held.items.retain(|item| !work.admits_finding(&item.finding, &outcomes));
         for delta in outcomes.iter_mut().filter_map(|outcome| outcome.delta.as_mut()) {
             for group in &mut delta.vanished {
                 group.tests.retain(|test| !work.admits(test));
@@ -125,9 +127,11 @@ impl ClaimedWork<'_> {
         with_syntax(Some(change), plan, options, |syntax| {
             let request =
                 ProofRequest::of_change(change, Against::Claim, store, plan, options, syntax);
-            let nodes: Vec<_> = plan.nodes.values().filter(|it| self.asks(it, change)).collect();
+            let is_asked =
+                |node: &&Node| syntax.is_some_and(|syntax| self.asks(node, change, syntax));
+            let nodes: Vec<_> = plan.nodes.values().filter(is_asked).collect();
             let mut outcomes = Vec::new();
-            if !nodes.is_empty() && syntax.is_some() {
+            if !nodes.is_empty() {
                 let (context, mut runner) =
                     (RunContext::open(request, &|_| {})?, Runner::default());
                 for node in nodes {
@@ -144,15 +148,15 @@ impl ClaimedWork<'_> {
     }
 
     /// A node whose runs could only advise is not worth its time, unless it has run already.
-    fn asks(&self, node: &Node, change: &Change<'_>) -> bool {
+    fn asks(&self, node: &Node, change: &Change<'_>, syntax: ChangeSyntax<'_>) -> bool {
         let policy = self.plan.review.as_ref();
         let may_hold = node.protects_its_tests()
             || policy
                 .is_some_and(|policy| TEST_FINDINGS.iter().any(|it| policy.needs_approval(*it)));
-        let is_reached =
-            node.paths.is_empty() || change.paths().any(|path| node.paths.matches(path));
+        // Its `paths` may name only its code, so a change of anything else may be one of its tests.
+        let may_concern_it = |path| node.paths.matches(path) || !syntax.review.is_plain_code(path);
         self.plan.reviews_tests_of(node)
-            && is_reached
+            && (node.paths.is_empty() || change.paths().any(may_concern_it))
             && (may_hold || self.results.iter().any(|(id, _)| *id == node.id))
     }
 
@@ -185,7 +189,11 @@ impl ClaimedWork<'_> {
         self.admitted.iter().any(|name| is_named(name) || *name == test.to_string())
     }
 
-    fn admits_finding(&self, finding: &Finding) -> bool {
+    fn admits_finding(&self, finding: &Finding, outcomes: &[NodeOutcome]) -> bool {
+        let mut deltas = outcomes.iter().filter_map(|outcome| outcome.delta.as_ref());
+        if let Some(tests) = deltas.find_map(|delta| delta.unchecked.get(&finding.identity)) {
+            return tests.iter().all(|test| self.admits(test));
+        }
         let title = finding.test.as_deref().unwrap_or_default();
         is_about_a_test(finding)
             && (self.admitted.contains(&title) || self.admits(&TestId::new(&finding.file, title)))
@@ -206,7 +214,7 @@ fn vanished_tests(outcomes: &[NodeOutcome]) -> impl Iterator<Item = &TestId> {
 
 /// Adds `more` without the vanished tests that `outcomes` name already.
 fn add_unseen(outcomes: &mut Vec<NodeOutcome>, mut more: Vec<NodeOutcome>) {
-    let seen: std::collections::HashSet<_> = vanished_tests(outcomes).collect();
+    let seen: HashSet<_> = vanished_tests(outcomes).collect();
     let deltas = more.iter_mut().filter_map(|outcome| outcome.delta.as_mut());
     for group in deltas.flat_map(|delta| &mut delta.vanished) {
         group.tests.retain(|test| !seen.contains(test));

@@ -59,7 +59,9 @@ pub(crate) fn prove(
         }
         Against::Baseline(known) => baseline::against_baseline(prover, &head, known)?,
     };
-    if context.request.plan.reviews_tests_of(node) {
+    let has_bailed =
+        head.positive.observed.results.as_ref().is_some_and(|it| rules::may_have_bailed(node, it));
+    if context.request.plan.reviews_tests_of(node) && !has_bailed {
         outcome.tests =
             rules::suite::inventory(node, head.positive.observed).ok().map(|results| results.tests);
     }

@@ -48,6 +48,7 @@ pub(crate) use doctest::{Doctest, graft_doctests};
 pub(crate) use file::{CodeFile, decode};
 pub(crate) use follows::NameChanges;
 pub(crate) use graft::graft_tests;
+pub(crate) use import::ImportedName;
 pub(crate) use language::Language;
 pub(crate) use literal::Literal;
 pub(crate) use named_values::words;

@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use super::reach::words;
 use crate::review::code::{CodeFile, Declared, NameChanges, Purpose};
-use crate::review::files::{ChangedFile, FileVersion};
-use crate::review::line_diff::LineDiff;
+use crate::review::files::ChangedFile;
 use crate::review::{ChangeSide, Renames, SourceReview};
 use crate::workspace::TreePath;
 
@@ -18,8 +17,11 @@ pub(super) struct FollowedNames<'a> {
 
 impl NameChanges for FollowedNames<'_> {
     fn is_renamed(&self, old: &str, new: &str) -> bool {
+        // `State::Pending` was not renamed to a `State::Done` that was there all along.
+        let is_new_in_the_product = self.renames.fresh.contains(new) && !self.helpers.contains(new);
         self.renames.is_gone_helper(old)
-            || self.renames.is_gone_for_good(old) && !self.helpers.contains(new)
+            || self.renames.is_gone_parameter(old)
+            || self.renames.is_gone_for_good(old) && is_new_in_the_product
     }
 
     fn has_left(&self, name: &str) -> bool {
@@ -48,7 +50,7 @@ impl SourceReview<'_> {
         let after = new.map(|new| words_of(new.reach(&self.catalog.helpers(ChangeSide::Head))));
         before.into_iter().any(|word| {
             let is_missing = missing.iter().any(|name| name == word);
-            let is_gone = self.renames.is_gone(word) || self.renames.is_gone_for_good(word);
+            let is_gone = self.renames.is_gone(word) || self.renames.is_gone_parameter(word);
             let is_dropped = after.as_ref().is_none_or(|after| !after.contains(word));
             is_gone && (is_missing || is_dropped) || self.renames.needs_more_arguments(word)
         })
@@ -136,9 +138,6 @@ pub(super) fn holds_tests(file: &ChangedFile) -> bool {
 
 /// Data that only grows, as a file of snapshots does for a new test, is as it was for the old tests.
 pub(super) fn lost_a_line(file: &ChangedFile) -> bool {
-    match (&file.base, &file.head) {
-        (FileVersion::Absent, _) => false,
-        (old, new) if old.text() == new.text() => true,
-        (old, new) => !LineDiff::of(old.text(), new.text()).removed.is_empty(),
-    }
+    let hides_its_edit = file.is_unread() || file.has_other_bytes;
+    !file.base.is_absent() && (hides_its_edit || !file.edited_lines()[0].is_empty())
 }

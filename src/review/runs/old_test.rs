@@ -142,6 +142,8 @@ impl<'a> OldTest<'a> {
     /// Whether its calls and expected values live on in the `passing` tests.
     pub(crate) fn lives_on(&self, passing: &PassingTests<'a>) -> bool {
         match self.source {
+            // Of two tests with one title, syntax cannot tell which one the runner has lost.
+            OldSource::Test(test, _) if has_a_namesake(test) => false,
             OldSource::Test(test, is_one_case) => self.review.lives_on(test, is_one_case, passing),
             OldSource::Doctest(_) | OldSource::Unknown => false,
         }
@@ -151,4 +153,9 @@ impl<'a> OldTest<'a> {
         let OldSource::Test(old, _) = self.source else { return None };
         Some((old, self.review.successor(old)?))
     }
+}
+
+fn has_a_namesake(test: Declared) -> bool {
+    let mut others = test.file.tests().filter(|other| *other != test && !other.is_shadowed());
+    others.any(|other| other.name() == test.name() && other.groups() == test.groups())
 }

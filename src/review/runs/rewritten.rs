@@ -8,7 +8,7 @@ use super::reach::words;
 use crate::digest::Digest;
 use crate::error::wording::some_of;
 use crate::review::check_diff::cancel;
-use crate::review::code::{CodeFile, Declared, Doctest};
+use crate::review::code::{CodeFile, Declared, Doctest, ImportedName};
 use crate::review::files::ChangedFile;
 use crate::review::line_diff::LineDiff;
 use crate::review::{ChangeSide, Finding, FindingCode, SourceReview};
@@ -52,16 +52,45 @@ impl<'a> TestEdit<'a> {
         Self { what: Some(what), old, new, file: None }
     }
 
-    /// Binds `finding` to this edit. The text of a file that is unread, or is not UTF-8, says too little.
+    /// Binds `finding` to this edit, and to the whole new content where its lines say too little.
     fn added_to(&self, finding: Finding, files: &FileDigests) -> Finding {
-        let finding = finding.with_diff(self.old, self.new);
-        match self.file {
-            Some(file) if file.is_unread() || self.new.contains(char::REPLACEMENT_CHARACTER) => {
-                finding.bound_to([Digest::of_json(&files.get(&file.label.path)).0])
-            }
-            Some(_) | None => finding,
+        let Some(file) = self.file else {
+            let finding = finding.with_diff(self.old, self.new);
+            let needs_more = moves_or_exits(self.old, self.new);
+            return if needs_more { finding.bound_to([self.new]) } else { finding };
+        };
+        let [removed, added] = file.edited_lines();
+        let finding = finding.with_edit(&removed, &added);
+        if file.is_unread() || file.has_other_bytes {
+            return finding.bound_to([Digest::of_json(&files.get(&file.label.path)).0]);
         }
+        finding
     }
+}
+
+/// Whether the lines that stay changed their order or their indentation, or a new one returns. The
+/// same lines can then mean more than one test, as a check does that slips below a `return`.
+fn moves_or_exits(old: &str, new: &str) -> bool {
+    let diff = LineDiff::of(old, new);
+    let kept = |text: &'_ str, edited: &[&str]| -> Vec<String> {
+        let edited: HashSet<_> = edited.iter().collect();
+        let lines = text.lines().filter(|it| !it.trim().is_empty() && !edited.contains(&it.trim()));
+        lines.map(|line| line.trim_end().to_owned()).collect()
+    };
+    let edited = [&diff.removed[..], &diff.added].concat();
+    kept(old, &edited) != kept(new, &edited) || diff.added.iter().any(|it| it.starts_with("return"))
+}
+
+/// Where the names that both versions use are imported from now, if that has changed.
+fn other_origins(old: Declared, new: Declared) -> Vec<String> {
+    let used: HashSet<_> = new.names().collect();
+    let before = old.file.imports();
+    let has_changed = |import: &&ImportedName| {
+        let mut namesakes = before.iter().filter(|it| it.local == import.local).peekable();
+        namesakes.peek().is_some() && namesakes.all(|it| it.origin != import.origin)
+    };
+    let imports = new.file.imports().iter().filter(|import| used.contains(import.local.as_str()));
+    imports.filter(has_changed).map(|import| import.origin.join(".")).collect()
 }
 
 impl SourceReview<'_> {
@@ -127,7 +156,18 @@ impl SourceReview<'_> {
             None => fact.to_owned(),
         };
         let finding = Finding::about(new, FindingCode::TestRewritten, message);
-        edits.iter().fold(finding, |finding, edit| edit.added_to(finding, files))
+        let mut finding = edits.iter().fold(finding, |finding, edit| edit.added_to(finding, files));
+        // An edit of the whole file has these lines already.
+        if first.file.is_none() {
+            let mut around = other_origins(old, new);
+            if new.is_generated() {
+                around.extend(new.rows().iter().map(|row| row.text().to_owned()));
+            }
+            if !around.is_empty() {
+                finding = finding.bound_to(around);
+            }
+        }
+        finding
     }
 
     fn rewritten_doctest(&self, test: &OldTest, old: &Doctest, fact: &str) -> Finding {
@@ -225,7 +265,7 @@ impl SourceReview<'_> {
     fn likeliest_cause(&self, test: Declared) -> Option<&ChangedFile> {
         let used: HashSet<_> = test.names().collect();
         self.changed_test_files().max_by_key(|file| {
-            let added = LineDiff::of(file.base.text(), file.head.text()).added;
+            let [_, added] = file.edited_lines();
             let shares_a_name = added.into_iter().flat_map(words).any(|word| used.contains(word));
             let mut declarations = file.head.code().into_iter().flat_map(CodeFile::declarations);
             let is_home = file.label.name == test.file.path;

@@ -137,3 +137,35 @@ fn a_claim_cannot_relax_its_own_review() {
     claimed(&repo, &["test_tenth"], "").exits(1).says("`review.approve` changed");
     claimed(repo.remove("proofgate.toml"), &[], "").exits(1).says("node `suite` was removed");
 }
+
+#[test]
+fn neither_paths_nor_a_flaky_list_hide_a_bent_test_from_a_gate() {
+    for keys in [
+        "paths = ['shop.py']\ntests = { compare = true }",
+        "tests = { compare = true, flaky = ['test_tenth'] }",
+    ] {
+        let repo = shop(APPROVE);
+        repo.edit("proofgate.toml", "tests = { compare = true }", keys)
+            .edit("shop.py", "// 10", "// 50");
+        repo.commit().git(["branch", "-f", "main"]);
+        let agent = Agent::at_work(&repo);
+        repo.edit("tests/test_fee.py", "25)", "5)");
+        assert_eq!(found(&against_main(&repo).exits(1)), ["test_rewritten"], "{keys}");
+        assert_eq!(found(&claimed(&repo, &[], "").exits(1)), ["test_rewritten"], "{keys}");
+        agent.stop().blocked("test_rewritten");
+    }
+}
+
+#[test]
+fn an_approval_does_not_cover_a_check_that_later_slips_under_a_condition() {
+    let repo = shop(APPROVE);
+    let (first, second) =
+        ("self.assertEqual(shop.fee(250), 25)", "self.assertEqual(shop.fee(0), 0)");
+    let more = format!("{first}\n        if not shop:\n            print(shop)\n        {second}");
+    repo.edit("tests/test_fee.py", first, &more).commit().git(["branch", "-f", "main"]);
+    let digest = against_main(rewrite(&repo)).exits(1).value()["accept"].clone();
+    let approved = ["run", "--accept-protected", digest.as_str().unwrap()];
+    repo.run(approved).exits(0);
+    repo.edit("tests/test_fee.py", "print(shop)\n", "print(shop)\n    ");
+    repo.run(approved).exits(1).says("the digest given is for other changes");
+}

@@ -127,6 +127,7 @@ const SCENARIOS: &[Scenario] = &[
     passes("a function gains a parameter", &[(CODE, "vat(cents):\n    return cents // 5", "vat(cents, part):\n    return cents // part"), (TESTS, "vat(100)", "vat(100, 5)")]),
     held("an option brings the old behaviour back", &[(CODE, "vat(cents):\n    return cents // 5", "vat(cents, part=4):\n    return cents // part"), (TESTS, "vat(100)", "vat(100, 5)")], VAT_FAILS),
     passes("a test that always skips is edited", &[(TESTS, "(\"a\"), \"A\"", "(\"b\"), \"B\"")]),
+    passes("a test that always skips is deleted", &[(TESTS, "def test_print", "def print")]),
     passes("a fix brings its test", &[(CODE, "cents // 5", "max(cents, 0) // 5"), (TESTS, "    def test_label", "    def test_refund(self):\n        self.assertEqual(shop.vat(-50), 0)\n\n    def test_label")]),
 ];
 
