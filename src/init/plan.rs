@@ -51,7 +51,7 @@ pub(super) fn text(
     if let Some(command) = chained(|suite| &suite.scratch_setup) {
         text += &format!("setup = {}\n", quoted(&command));
     }
-    text += "\n# Diagnostics about a change's tests that a reviewer must allow. The others are warnings.\n\
+    text += "\n# Findings about a change's tests that a reviewer must allow. The others are warnings.\n\
              [review]\napprove = [\"test_rewritten\", \"special_cased\"]\n";
     for node in nodes(suites) {
         text += &node.text(suites.len() > 1);

@@ -11,7 +11,7 @@ remedy here.
 ";
 
 const FINDINGS: &str = "
-## Diagnostics
+## Findings
 
 These are the codes of the [review](review.md). A finding changes the exit only if the plan lists it under \
 `approve`.

@@ -1,4 +1,4 @@
-//! Diagnostics as GitHub Actions shows them on a pull request's lines.
+//! Findings as GitHub Actions shows them on a pull request's lines.
 
 use super::{LONGEST_STATEMENT, is_approved};
 use crate::error::wording::cut;

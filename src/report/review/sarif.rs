@@ -1,4 +1,4 @@
-//! Diagnostics as SARIF 2.1.0, for code scanning and editors.
+//! Findings as SARIF 2.1.0, for code scanning and editors.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;

@@ -137,6 +137,17 @@ impl<'a> VersionComparison<'a, '_> {
                 let is_row = |node: CodeNode| self.new.rows.contains(&node.index);
                 is_row(extra) || is_row(new) && extra.is(Construct::Pair) || self.has_new_key(extra)
             }),
+            // A callback takes what its caller now hands it, whether or not it has a use for that.
+            _ if new.position() == Position::Parameters
+                && new.parent() != self.new.declared.code() =>
+            {
+                self.all_follow(&was, &is, |extra, _| {
+                    extra
+                        .names()
+                        .next()
+                        .is_none_or(|name| name == "_" || !self.old.mentions.contains_key(name))
+                })
+            }
             _ if new.position() == Position::Parameters => {
                 self.all_follow(&was, &is, |extra, _| self.is_new_variable(extra.names().next()))
             }

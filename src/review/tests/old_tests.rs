@@ -124,6 +124,19 @@ fn tests_of_the_other_languages_follow_their_code() {
             (&go("got, _ := Charge(nil, 250)\nif got != 25 { t.Logf(\"Fee: %d\", got) }"), false),
         ],
     );
+    assert_follows(
+        &[(
+            "shop.go",
+            "package shop\ntype Observer func(Result)",
+            "package shop\ntype Observer func(Ctx, Result)",
+        )],
+        ("a_test.go", &go("New(func(r Result) { if r.Code != 200 { t.Fail() } })")),
+        "TestA",
+        &[
+            (&go("New(func(_ Ctx, r Result) { if r.Code != 200 { t.Fail() } })"), true),
+            (&go("New(func(_ Ctx, r Result) { if r.Code != 500 { t.Fail() } })"), false),
+        ],
+    );
     let rust = |body| format!("#[test]\nfn a() {{ {body} }}\n");
     assert_follows(
         &[(

@@ -75,7 +75,9 @@ fn a_verdict_that_its_commands_do_not_bear_out_verifies_nothing() {
 #[test]
 fn a_pass_in_a_run_that_failed_as_a_whole_verifies_nothing() {
     let repo = unit();
-    repo.write("notes", "").edit("proofgate.toml", "grep hello", "date > notes; grep hello");
+    repo.write("notes", "")
+        .edit("proofgate.toml", "grep hello", "date > notes; grep hello")
+        .commit();
     assert_eq!(repo.json(["run"]).exits(1).problems(), ["tree_changed"]);
     assert_eq!(class(&repo), "current unknown");
 }

@@ -124,7 +124,7 @@ fn a_link_brings_its_target_and_must_stay_in_the_tree() {
 fn a_check_with_nothing_to_check_fails() {
     let files = PLAN.lines().last().unwrap();
     let repo = unit();
-    repo.edit("proofgate.toml", files, "files = {}").run(["run"]).exits(0);
+    repo.edit("proofgate.toml", files, "files = {}").commit().run(["run"]).exits(0);
     assert_eq!(class(&repo), "corrupt failed");
 
     repo.edit("proofgate.toml", "files = {}", "");
@@ -136,7 +136,7 @@ fn a_check_with_nothing_to_check_fails() {
 fn a_pattern_cannot_reach_outside_the_root() {
     let repo = unit();
     let outside = repo.write("../spec.md", "").root().with_file_name("spec.md");
-    repo.edit("proofgate.toml", SPEC, outside.to_str().unwrap()).run(["run"]).exits(0);
+    repo.edit("proofgate.toml", SPEC, outside.to_str().unwrap()).commit().run(["run"]).exits(0);
     assert_eq!(class(&repo), "drifted failed");
     repo.write("proofgate.toml", PLAN.replace(SPEC, "../spec.md")).run(["status"]).exits(2);
 }

@@ -54,7 +54,9 @@ fn the_digest_lets_that_change_through_and_the_receipt_says_so() {
 fn the_digest_allows_no_later_edit_and_no_failure() {
     let repo = repair();
     let refused = against_main(&repo).exits(3);
-    allowing(repo.edit("tests/add.sh", "test_adds()", "# ()"), &refused, "").exits(3);
+    let edited = allowing(repo.edit("tests/add.sh", "test_adds()", "# ()"), &refused, "");
+    assert_eq!(edited.exits(1).says("test_adds is gone").verdict("a"), "unavailable base_unusable");
+    repo.edit("tests/add.sh", "# ()", "test_adds()");
 
     let broken = against_main(append(&repo, "tests/add.sh", "test_new() { false; }\n")).exits(1);
     assert!(broken.value()["accept"].is_null());

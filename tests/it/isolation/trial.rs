@@ -50,7 +50,8 @@ impl Trial {
 
     pub fn command(&self) -> Command {
         let mut command = self.as_user(&self.within_reach(Path::new(BINARY)));
-        command.args(["run", "--json"]);
+        // These tests edit the plan as they go.
+        command.args(["run", "--json", "--protected=report"]);
         command
     }
 

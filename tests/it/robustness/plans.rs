@@ -15,7 +15,7 @@ fn ten_thousand_nodes_in_one_chain_and_no_more() {
     let after_the_next = |n| format!("dependencies = ['n{}']", n + 1);
     let chain = plan(10_000, |n| if n < 9_999 { after_the_next(n) } else { String::new() });
     site.write("proofgate.toml", chain);
-    let outcome = site.ask("run").exits(3);
+    let outcome = site.ask("run --protected=report").exits(3);
     assert_eq!(outcome.value()["nodes"][0]["reason"], "launch_failed");
     assert_eq!(outcome.value()["counts"]["blocked"], 9_999);
 

@@ -105,7 +105,7 @@ fn a_command_that_kills_its_parent() {
 #[test]
 fn a_negative_that_kills_its_parent_does_not_hold() {
     let repo = repo_running("echo done", "");
-    repo.edit("proofgate.toml", "test -e failure", "kill -KILL $PPID; test -e failure");
+    repo.edit("proofgate.toml", "test -e failure", "kill -KILL $PPID; test -e failure").commit();
     assert_eq!(repo.json(["run"]).exits(3).verdict("it"), "unavailable containment_lost");
 }
 

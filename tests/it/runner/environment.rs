@@ -51,7 +51,7 @@ fn inherit_passes_all_but_what_is_withheld() {
 fn set_wins_over_ours_and_a_node_over_the_plan() {
     let repo = repo_running(r#"echo "$TZ|$BOTH|$PLAN|$PASSED""#, "env.set.BOTH = 'a=b $HOME'");
     let defaults = "env = { pass = ['PASSED'], set = { TZ = 'UTC', BOTH = 'plan', PLAN = 'p' } }\n";
-    repo.write("proofgate.toml", format!("{defaults}{}", repo.read("proofgate.toml")));
+    repo.write("proofgate.toml", format!("{defaults}{}", repo.read("proofgate.toml"))).commit();
     repo.finish(repo.command(["run"]).env("TZ", "Asia/Tokyo").env("PASSED", "yes")).exits(0);
     assert_eq!(log(&repo), "UTC|a=b $HOME|p|yes\n");
 }

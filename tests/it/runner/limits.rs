@@ -57,7 +57,8 @@ fn a_timeout_stands_however_the_command_takes_it() {
 #[test]
 fn a_negative_that_exits_1_at_its_timeout_does_not_hold() {
     let repo = repo_running("echo done", "timeout = '2s'");
-    repo.edit("proofgate.toml", "test -e failure", r#"trap "exit 1" TERM; ../linger & wait $!"#);
+    repo.edit("proofgate.toml", "test -e failure", r#"trap "exit 1" TERM; ../linger & wait $!"#)
+        .commit();
     assert_eq!(repo.json(["run"]).exits(3).verdict("it"), "unavailable timeout");
 }
 
