@@ -175,7 +175,7 @@ impl StopGate<'_> {
             }
             Phase::Unverified | Phase::Working => return Ok(Reply::Silent),
         }
-        Ok(if is_other_plan { Reply::Remark(PLAN_ADOPTED) } else { Reply::Silent })
+        Ok(if is_other_plan { Reply::Remark(PLAN_ADOPTED.into()) } else { Reply::Silent })
     }
 
     fn stop(
@@ -218,7 +218,7 @@ impl StopGate<'_> {
             return Ok(Reply::Silent.into());
         }
         if background == Background::Teammates {
-            return Ok(Reply::Remark(TEAMMATES_AT_WORK).into());
+            return Ok(Reply::Remark(TEAMMATES_AT_WORK.into()).into());
         }
         if let Some(told) =
             record.told.as_ref().filter(|told| told.state == state && told.started == started)

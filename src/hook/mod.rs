@@ -1,6 +1,7 @@
 //! Gates a coding agent's stop: installs the hook in a host, and answers the host's events.
 
 mod baseline;
+mod block;
 mod check;
 mod checkout;
 mod claim_baselines;
@@ -20,12 +21,13 @@ mod tasks;
 use std::time::Duration;
 
 use crate::plan::{Period, Plan};
+pub(crate) use block::{Block, NewFailure};
 pub(crate) use checkout::Checkout;
 pub(crate) use claim_baselines::baselines_for_claim;
 pub(crate) use gate::answer_in_all;
 pub(crate) use host::{Dialect, Host};
 pub(crate) use payload::{HostEvent, Payload};
-pub(crate) use reply::{BLOCK_HEADLINE, Block, NewFailure, Reply, Response};
+pub(crate) use reply::{BLOCK_HEADLINE, Reply, Response};
 pub(crate) use session::{is_on_record, linked_roots};
 
 const DEFAULT_BUDGET: Period = Period(Duration::from_secs(5 * 60));

@@ -1,9 +1,10 @@
 //! What the hook answers, before it is put in a host's dialect.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use super::block::Block;
 use crate::error::{Code, Error, Problem};
-use crate::proof::{NodeReport, ReviewItem};
+use crate::proof::ReviewItem;
 
 /// How every block's reason begins. JSON escapes none of its characters.
 pub(crate) const BLOCK_HEADLINE: &str = "proofgate: the work is not done yet.";
@@ -19,35 +20,10 @@ pub(crate) struct Response {
 pub(crate) enum Reply {
     Silent,
     /// Something for the person to know that casts no doubt on the work.
-    Remark(&'static str),
+    Remark(String),
     /// The agent may stop, and the person is told this.
     Unverified(Problem),
     Block(Block),
-}
-
-/// Why the agent must go on.
-#[derive(Debug)]
-pub(crate) struct Block {
-    pub(crate) failures: Vec<NewFailure>,
-    pub(crate) rule_changes: Vec<String>,
-    /// The findings about the tests that the agent is asked to undo.
-    pub(crate) questioned: Vec<ReviewItem>,
-    /// Whether the next stop will be let through, whatever it finds.
-    pub(crate) is_last: bool,
-}
-
-/// A failure that the baseline is not known to have.
-#[derive(Debug)]
-pub(crate) struct NewFailure {
-    pub(crate) report: NodeReport,
-    /// Where its commands run.
-    pub(crate) directory: PathBuf,
-    /// Whether `proofgate exec` runs them as the plan does.
-    pub(crate) exec_can_run: bool,
-    /// The variables that its command did not get and may have needed.
-    pub(crate) withheld: Option<String>,
-    /// How it compares with the baseline, unless it simply passed there.
-    pub(crate) comparison: Option<String>,
 }
 
 impl Reply {
@@ -63,7 +39,8 @@ impl Reply {
     pub(super) fn place_in(&mut self, root: &Path) {
         let place = |text: &mut String| text.insert_str(0, &format!("in {}, ", root.display()));
         match self {
-            Self::Silent | Self::Remark(_) => {}
+            Self::Silent => {}
+            Self::Remark(remark) => place(remark),
             Self::Unverified(doubt) => place(&mut doubt.message),
             Self::Block(block) => {
                 block.rule_changes.iter_mut().for_each(place);
@@ -82,7 +59,7 @@ impl From<Reply> for Response {
 }
 
 impl Response {
-    /// Two checkouts' responses as one. Of different kinds, the one that says more against the work stands.
+    /// Two checkouts' responses as one. A block stands before any notice.
     #[must_use]
     pub(super) fn together_with(mut self, other: Self) -> Self {
         self.review.extend(other.review);
@@ -98,9 +75,16 @@ impl Response {
                 doubt.message = format!("{}; {}", doubt.message, more.message);
                 Reply::Unverified(doubt)
             }
+            (Reply::Unverified(mut doubt), Reply::Remark(remark))
+            | (Reply::Remark(remark), Reply::Unverified(mut doubt)) => {
+                doubt.message = format!("{}; {remark}", doubt.message);
+                Reply::Unverified(doubt)
+            }
+            (Reply::Remark(remark), Reply::Remark(more)) => {
+                Reply::Remark(format!("{remark}; {more}"))
+            }
             (block @ Reply::Block(_), _) | (_, block @ Reply::Block(_)) => block,
-            (doubt @ Reply::Unverified(_), _) | (_, doubt @ Reply::Unverified(_)) => doubt,
-            (Reply::Silent, reply) | (reply, _) => reply,
+            (Reply::Silent, reply) | (reply, Reply::Silent) => reply,
         };
         Self { reply, review: self.review }
     }
