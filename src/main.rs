@@ -13,6 +13,7 @@ mod evidence;
 mod hook;
 mod init;
 mod lab;
+mod os;
 mod plan;
 mod probe;
 mod process;

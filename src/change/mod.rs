@@ -208,8 +208,11 @@ impl<'a> Change<'a> {
 
     /// What `path` holds now. `None` if it is not in the tree.
     pub(crate) fn new_bytes(&self, path: &TreePath) -> Result<Option<Vec<u8>>> {
-        let read = |_| read::bytes(&self.workspace.root().join(path), MAX_FILE);
-        self.scan.tree.get(path).map(read).transpose()
+        let Some(entry) = self.scan.tree.get(path) else { return Ok(None) };
+        match self.workspace.git().zip(self.workspace.head()) {
+            Some((git, head)) if entry.is_masked => git.show(head, path),
+            _ => read::bytes(&self.workspace.root().join(path), MAX_FILE).map(Some),
+        }
     }
 }
 

@@ -44,7 +44,7 @@ impl Link {
             tool::adopt_orphans()?;
             let (ours, theirs) = UnixStream::pair()?;
             // A supervisor that was stopped between two commands reads nothing.
-            ours.set_write_timeout(Some(SWEEP_PATIENCE))?;
+            ours.set_nonblocking(true)?;
             let mut command = Command::new(tool::own_executable()?);
             command.arg0("proofgate").args(arguments).env_clear().current_dir("/");
             command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(Stdio::null());
@@ -85,7 +85,7 @@ impl Link {
 
     /// Lets an idle supervisor exit by itself. Killed, a keeper would leave its child unreaped.
     pub(super) fn dismiss(mut self) {
-        self.channel.hang_up();
+        let _noticed_when_listening = self.channel.order_quit();
         let since = Instant::now();
         while !matches!(self.listen(), Heard::Lost) && since.elapsed() < SWEEP_PATIENCE {}
     }
@@ -115,7 +115,9 @@ impl Link {
 
 impl Drop for Link {
     fn drop(&mut self) {
-        // In a panic a command may be running: the supervisor must live to sweep it.
-        if std::thread::panicking() { self.channel.hang_up() } else { self.end_supervisor() }
+        // In a panic a command may be running: the supervisor must live to sweep it, once the socket closes.
+        if !std::thread::panicking() {
+            self.end_supervisor();
+        }
     }
 }

@@ -12,6 +12,7 @@ mod mask;
 mod overlay;
 mod protocol;
 mod search;
+mod signal_pipe;
 mod supervisor;
 mod sweep;
 pub(crate) mod tool;

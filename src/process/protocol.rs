@@ -1,15 +1,20 @@
 //! What proofgate and a supervisor say over their socket: frames of a tag, a length and bytes.
+//!
+//! The socket is only read and written, as a file. Codex's sandbox refuses `send`, `setsockopt` and
+//! `shutdown`. Pipes would not do, since a command that runs as root could open them through /proc.
 
 use std::ffi::OsStr;
+use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::net::UnixStream;
 
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::unistd::Pid;
 
 use super::sweep::Swept;
-use super::{Ending, Spec, Stream};
+use super::{Ending, SWEEP_PATIENCE, Spec, Stream};
 
 /// The most output that one frame carries.
 pub(super) const CHUNK: usize = 64 * 1024;
@@ -21,8 +26,12 @@ pub(super) enum Order<'a> {
     Variable(&'a OsStr, &'a OsStr),
     Directory(&'a OsStr),
     Stdin(&'a OsStr),
-    Begin { split_streams: bool },
+    Begin {
+        split_streams: bool,
+    },
     Stop,
+    /// No more commands will come.
+    Quit,
 }
 
 /// From the supervisor. `Swept` is the last word on a command.
@@ -34,7 +43,7 @@ pub(super) enum SupervisorReply<'a> {
 }
 
 pub(super) struct Channel {
-    socket: UnixStream,
+    socket: File,
     outbox: Vec<u8>,
     inbox: Vec<u8>,
     /// The part of `inbox` that has arrived and has not been taken.
@@ -42,8 +51,8 @@ pub(super) struct Channel {
 }
 
 impl Channel {
-    pub(super) fn new(socket: UnixStream) -> Self {
-        Self { socket, outbox: Vec::new(), inbox: Vec::new(), unread: 0..0 }
+    pub(super) fn new(socket: impl Into<OwnedFd>) -> Self {
+        Self { socket: socket.into().into(), outbox: Vec::new(), inbox: Vec::new(), unread: 0..0 }
     }
 
     pub(super) fn order_command(&mut self, spec: &Spec) -> io::Result<()> {
@@ -66,6 +75,11 @@ impl Channel {
         self.flush()
     }
 
+    pub(super) fn order_quit(&mut self) -> io::Result<()> {
+        self.queue(b'q', &[]);
+        self.flush()
+    }
+
     pub(super) fn take_order(&mut self) -> Option<Order<'_>> {
         let (tag, body) = self.take()?;
         let text = OsStr::from_bytes;
@@ -78,6 +92,7 @@ impl Channel {
             b'd' => Order::Directory(text(body)),
             b'i' => Order::Stdin(text(body)),
             b'b' => Order::Begin { split_streams: body == [1] },
+            b'q' => Order::Quit,
             _ => Order::Stop,
         })
     }
@@ -125,14 +140,9 @@ impl Channel {
                 self.unread.end += count;
                 Ok(())
             }
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => Ok(()),
+            Err(error) if is_transient(&error) => Ok(()),
             Err(error) => Err(error),
         }
-    }
-
-    /// Tells the other side that no more will come.
-    pub(super) fn hang_up(&self) {
-        let _already_closed = self.socket.shutdown(std::net::Shutdown::Write);
     }
 
     fn queue(&mut self, tag: u8, parts: &[&[u8]]) {
@@ -143,9 +153,28 @@ impl Channel {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        let sent = self.socket.write_all(&self.outbox);
+        let sent = self.write_all(&self.outbox);
         self.outbox.clear();
         sent
+    }
+
+    /// On a socket that does not block, this gives up once the other side has long read nothing.
+    fn write_all(&self, mut bytes: &[u8]) -> io::Result<()> {
+        let patience = PollTimeout::try_from(SWEEP_PATIENCE).unwrap_or(PollTimeout::MAX);
+        while !bytes.is_empty() {
+            match (&self.socket).write(bytes) {
+                Ok(count) => bytes = &bytes[count..],
+                Err(error) if is_transient(&error) => {
+                    match poll(&mut [PollFd::new(self.as_fd(), PollFlags::POLLOUT)], patience) {
+                        Ok(0) => return Err(io::ErrorKind::TimedOut.into()),
+                        Ok(_) | Err(Errno::EINTR) => {}
+                        Err(error) => return Err(error.into()),
+                    }
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
     }
 
     fn next_length(&self) -> Option<usize> {
@@ -161,6 +190,10 @@ impl Channel {
     }
 }
 
+fn is_transient(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::Interrupted | io::ErrorKind::WouldBlock)
+}
+
 impl AsFd for Channel {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.socket.as_fd()
@@ -169,6 +202,8 @@ impl AsFd for Channel {
 
 #[cfg(test)]
 mod tests {
+    use std::os::unix::net::UnixStream;
+
     use fastrand::Rng;
 
     use super::*;

@@ -4,7 +4,6 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, PipeReader, Read};
 use std::os::fd::AsFd;
-use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
@@ -16,11 +15,9 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::Signal;
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::Pid;
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
-use signal_hook::iterator::backend::SignalDelivery;
-use signal_hook::iterator::exfiltrator::SignalOnly;
 
 use super::protocol::{CHUNK, Channel, Order, SupervisorReply};
+use super::signal_pipe::SignalPipe;
 use super::{Ending, Stream, sweep, tool};
 
 pub(super) const ROLE: &str = "__supervise";
@@ -48,7 +45,7 @@ pub(super) fn take_orders(on_parents_death: Signal) -> io::Result<()> {
 
 struct Supervisor {
     lifeline: Channel,
-    signals: SignalDelivery<UnixStream, SignalOnly>,
+    signals: SignalPipe,
     pipes: Vec<(Stream, PipeReader)>,
     buffer: Vec<u8>,
 }
@@ -64,23 +61,16 @@ struct OrderedCommand {
 
 impl Supervisor {
     fn new() -> io::Result<Self> {
-        let (wake, waker) = UnixStream::pair()?;
         Ok(Self {
-            lifeline: Channel::new(io::stdin().as_fd().try_clone_to_owned()?.into()),
-            signals: SignalDelivery::with_pipe(
-                wake,
-                waker,
-                SignalOnly,
-                [SIGCHLD, SIGTERM, SIGINT, SIGHUP],
-            )?,
+            lifeline: Channel::new(io::stdin().as_fd().try_clone_to_owned()?),
+            signals: SignalPipe::open()?,
             pipes: Vec::new(),
             buffer: vec![0; CHUNK],
         })
     }
 
     fn serve(mut self) -> io::Result<()> {
-        loop {
-            let job = self.next_job()?;
+        while let Some(job) = self.next_job()? {
             let swept = match self.launch(&job) {
                 Ok(child) => self.supervise(child)?,
                 Err(error) => {
@@ -91,9 +81,10 @@ impl Supervisor {
             self.pipes.clear();
             self.lifeline.reply(&SupervisorReply::Swept(swept))?;
         }
+        Ok(())
     }
 
-    fn next_job(&mut self) -> io::Result<OrderedCommand> {
+    fn next_job(&mut self) -> io::Result<Option<OrderedCommand>> {
         let mut job = OrderedCommand::default();
         loop {
             match self.lifeline.take_order() {
@@ -102,8 +93,9 @@ impl Supervisor {
                 Some(Order::Directory(path)) => job.cwd = path.into(),
                 Some(Order::Stdin(path)) => job.stdin = Some(path.into()),
                 Some(Order::Begin { split_streams }) => {
-                    return Ok(OrderedCommand { split_streams, ..job });
+                    return Ok(Some(OrderedCommand { split_streams, ..job }));
                 }
+                Some(Order::Quit) => return Ok(None),
                 // It crossed with the end of the last command.
                 Some(Order::Stop) => {}
                 None => self.lifeline.receive()?,
@@ -187,7 +179,7 @@ impl Supervisor {
                 self.lifeline.receive()?;
             }
             if signalled {
-                if self.signals.pending().any(|signal| signal != SIGCHLD) {
+                if self.signals.says_to_end() {
                     return Err(io::ErrorKind::Interrupted.into());
                 }
                 if let Some(status) = child.try_wait()? {
@@ -203,7 +195,7 @@ impl Supervisor {
 
     /// Blocks until something happens, and says whether the lifeline or a signal is part of it.
     fn wait(&self) -> io::Result<(bool, bool)> {
-        let own = [self.lifeline.as_fd(), self.signals.get_read().as_fd()];
+        let own = [self.lifeline.as_fd(), self.signals.as_fd()];
         let sources = own.into_iter().chain(self.pipes.iter().map(|(_, pipe)| pipe.as_fd()));
         let mut sources: Vec<_> =
             sources.map(|source| PollFd::new(source, PollFlags::POLLIN)).collect();

@@ -78,10 +78,14 @@ pub(crate) struct TreeRecord {
     /// The command's own files and folders, which are no part of the tree unless git tracks them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) left_out: Vec<String>,
+    /// The files that a sandbox hid from the commands. The digest has them as they are committed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) masked: Vec<String>,
 }
 
 impl TreeRecord {
     pub(crate) fn of(scan: &Scan) -> Self {
+        let masked = scan.tree.entries().iter().filter(|entry| entry.is_masked);
         Self {
             algorithm: TREE_ALGORITHM.to_owned(),
             sha256: scan.tree.digest(),
@@ -94,6 +98,7 @@ impl TreeRecord {
                 .collect(),
             work_trees: scan.work_trees.iter().map(ToString::to_string).collect(),
             left_out: Vec::new(),
+            masked: masked.map(|entry| entry.path.to_string()).collect(),
         }
     }
 }

@@ -9,9 +9,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use super::git::{Blob, SUBMODULE_MODE};
+use super::masks::is_false_change;
 use super::{
     ChangeKind, Commit, Entry, FileChange, Git, Kind, Tree, TreePath, Workspace, parallel,
 };
+use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::read;
 
@@ -45,6 +47,7 @@ impl Workspace {
             }
             .repository(git, &TreePath::default(), commit)?;
             git.explain(&mut changes, tree)?;
+            self.explain_masks(&mut changes);
         }
         changes.extend(
             unmatched
@@ -70,9 +73,10 @@ impl Workspace {
             "--others",
             "--exclude-per-directory=.gitignore",
         ]);
-        Ok(super::git::records(&super::git::succeed(&mut command)?)
-            .map(TreePath::from_bytes)
-            .collect())
+        let (listed, tracked) = (super::git::succeed(&mut command)?, git.tracked()?);
+        let paths = super::git::records(&listed).map(TreePath::from_bytes);
+        let is_tracked = |path: &TreePath| tracked.binary_search(path).is_ok();
+        Ok(paths.filter(|path| !is_false_change(&self.root, path, is_tracked(path))).collect())
     }
 }
 
@@ -95,7 +99,12 @@ impl CommitComparison<'_, '_> {
             if blob.mode == SUBMODULE_MODE {
                 submodules.push(blob);
             } else if let Some(entry) = self.unmatched.remove(&path) {
-                on_both_sides.push((blob, entry));
+                if !entry.is_masked {
+                    on_both_sides.push((blob, entry));
+                } else if git.show(commit, &blob.path)?.map(Digest::of) != Some(entry.digest) {
+                    let earlier = Some(kind_of(&blob));
+                    self.changes.push(FileChange::new(path, ChangeKind::Modified, earlier));
+                }
             } else if (self.wanted)(&path) {
                 self.changes.push(FileChange::new(path, ChangeKind::Removed, Some(kind_of(&blob))));
             }
@@ -186,7 +195,7 @@ impl CommitComparison<'_, '_> {
     }
 }
 
-fn kind_of(blob: &Blob) -> Kind {
+pub(super) fn kind_of(blob: &Blob) -> Kind {
     match blob.mode {
         0o120000 => Kind::Link,
         mode if mode & 0o100 != 0 => Kind::Executable,

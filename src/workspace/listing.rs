@@ -12,7 +12,8 @@ use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::{Git, TreePath, Workspace, parallel};
+use super::litter::is_litter;
+use super::{Git, TreePath, Workspace, masks, parallel};
 use crate::error::{Error, Result};
 use crate::read;
 
@@ -29,6 +30,8 @@ pub(super) struct Listing {
     pub(super) untracked_ignore_files: Vec<TreePath>,
     /// The linked work trees that no `.gitignore` excludes.
     pub(super) work_trees: Vec<TreePath>,
+    /// The files and folders that a sandbox hides. Nothing behind them is listed.
+    pub(super) masks: Vec<TreePath>,
 }
 
 /// The rules of one `.gitignore`, and those of the folders above it.
@@ -49,6 +52,9 @@ struct Walk {
     ignored: Vec<TreePath>,
     ignore_files: Vec<TreePath>,
     work_trees: Vec<TreePath>,
+    litter: Vec<TreePath>,
+    /// The folders that a sandbox keeps from being read.
+    refused: Vec<TreePath>,
     /// What the repositories below the root track.
     tracked: Vec<TreePath>,
 }
@@ -56,13 +62,19 @@ struct Walk {
 impl Workspace {
     pub(super) fn list(&self) -> Result<Listing> {
         let root = Folder { path: TreePath::default(), rules: self.rules_from_above() };
-        let (walk, tracked) =
-            parallel::both(|| self.walk(vec![root]), || self.git().map(Git::tracked).transpose());
+        let mut masks = self.mounted_masks();
+        let (walk, tracked) = parallel::both(
+            || self.walk(vec![root], &masks),
+            || self.git().map(Git::tracked).transpose(),
+        );
         let mut walk = walk?;
         let mut tracked: Vec<&TreePath> = tracked?.into_iter().flatten().collect();
         let nested = std::mem::take(&mut walk.tracked);
         tracked.extend(&nested);
         tracked.sort();
+        masks.append(&mut walk.refused);
+        walk.litter.retain(|path| tracked.binary_search(&path).is_ok());
+        walk.files.append(&mut walk.litter);
         walk.files.sort();
 
         let mut walked = walk.files.iter().peekable();
@@ -73,7 +85,7 @@ impl Workspace {
         let unwalked: Vec<TreePath> = unwalked.map(|path| (*path).clone()).collect();
         let mut files = std::mem::take(&mut walk.files);
         if !unwalked.is_empty() {
-            files.extend(self.tracked_but_ignored(unwalked, &walk.ignored)?);
+            files.extend(self.tracked_but_ignored(unwalked, &walk.ignored, &masks)?);
             files.sort();
             files.dedup();
         }
@@ -85,6 +97,7 @@ impl Workspace {
             ignored: walk.ignored,
             untracked_ignore_files: walk.ignore_files,
             work_trees: walk.work_trees,
+            masks,
         })
     }
 
@@ -93,31 +106,34 @@ impl Workspace {
         &self,
         unwalked: Vec<TreePath>,
         ignored: &[TreePath],
+        masks: &[TreePath],
     ) -> Result<Vec<TreePath>> {
         let skipped: std::collections::HashSet<&Path> =
             ignored.iter().chain(&self.left_out).map(TreePath::as_path).collect();
         let (submodules, mut files): (Vec<_>, Vec<_>) = unwalked
             .into_iter()
             .filter(|path| path.as_path().ancestors().any(|part| skipped.contains(part)))
+            .filter(|path| !masks::is_behind(masks, path))
             .partition(|path| {
                 self.root.join(path).symlink_metadata().is_ok_and(|found| found.is_dir())
             });
-        files.extend(
-            self.walk(submodules.into_iter().map(|path| Folder { path, rules: None }).collect())?
-                .files,
-        );
+        let submodules = submodules.into_iter().map(|path| Folder { path, rules: None });
+        files.extend(self.walk(submodules.collect(), masks)?.files);
         Ok(files)
     }
 
-    fn walk(&self, mut level: Vec<Folder>) -> Result<Walk> {
+    fn walk(&self, mut level: Vec<Folder>, masks: &[TreePath]) -> Result<Walk> {
         let mut all = Walk::default();
         while !level.is_empty() {
-            for found in parallel::map(&level, || (), |(), folder| self.read_folder(folder))? {
+            for found in parallel::map(&level, || (), |(), folder| self.read_folder(folder, masks))?
+            {
                 all.files.extend(found.files);
                 all.folders.extend(found.folders);
                 all.ignored.extend(found.ignored);
                 all.ignore_files.extend(found.ignore_files);
                 all.work_trees.extend(found.work_trees);
+                all.litter.extend(found.litter);
+                all.refused.extend(found.refused);
                 all.tracked.extend(found.tracked);
             }
             level = std::mem::take(&mut all.folders);
@@ -125,11 +141,15 @@ impl Workspace {
         Ok(all)
     }
 
-    fn read_folder(&self, folder: &Folder) -> Result<Walk> {
+    fn read_folder(&self, folder: &Folder, masks: &[TreePath]) -> Result<Walk> {
         let absolute = self.root.join(&folder.path);
         let mut found = Walk::default();
         let mut entries = match entries_of(&absolute) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(found),
+            Err(error) if masks::is_refusal(&error) && folder.path != TreePath::default() => {
+                found.refused.push(folder.path.clone());
+                return Ok(found);
+            }
             entries => entries
                 .map_err(|source| Error::TreeUnreadable { path: absolute.clone(), source })?,
         };
@@ -167,8 +187,12 @@ impl Workspace {
             let absolute = Path::new(OsStr::from_bytes(&inside));
             if rules.as_ref().is_some_and(|rules| rules.ignore(absolute, is_folder)) {
                 found.ignored.push(path);
+            } else if masks.contains(&path) {
+                continue;
             } else if is_folder {
                 found.folders.push(Folder { path, rules: rules.clone() });
+            } else if is_litter(&self.root, &path) {
+                found.litter.push(path);
             } else {
                 found.files.push(path);
             }

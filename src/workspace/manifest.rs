@@ -36,7 +36,7 @@ impl Tree {
             let kind = *KINDS.get(usize::from(flags & !HAS_STAMP))?;
             let digest = Digest(take(&mut rest)?);
             let stamp = if flags & HAS_STAMP == 0 { None } else { Some(take_stamp(&mut rest)?) };
-            entries.push(Entry { path, kind, digest, stamp });
+            entries.push(Entry { stamp, ..Entry::new(path, kind, digest) });
         }
         Some(Self::new(entries)).filter(|tree| tree.digest() == digest)
     }
@@ -63,10 +63,8 @@ mod tests {
     fn a_damaged_manifest_never_gives_another_tree() {
         let stamp = Stamp { inode: 1, size: 2, modified_ns: 3, changed_ns: 4 };
         let entry = |path: &str, kind, stamp| Entry {
-            path: TreePath::parse(path).unwrap(),
-            kind,
-            digest: Digest::of(path),
             stamp,
+            ..Entry::new(TreePath::parse(path).unwrap(), kind, Digest::of(path))
         };
         let tree = Tree::new(vec![
             entry("a", Kind::Link, None),

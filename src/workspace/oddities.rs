@@ -16,6 +16,7 @@ pub(crate) enum Oddity {
     Sparse,
     NoLinks,
     NoModes,
+    Masked,
 }
 
 impl fmt::Display for Oddity {
@@ -29,6 +30,9 @@ impl fmt::Display for Oddity {
             }
             Self::NoModes => {
                 "its executable bit differs, which core.fileMode=false hides from git; `chmod` it"
+            }
+            Self::Masked => {
+                "a sandbox hides it, and the tests may need it; let the sandbox read it"
             }
         })
     }
@@ -88,6 +92,7 @@ impl Git {
                 Oddity::Sparse => sparse.contains(&change.path),
                 Oddity::NoLinks => no_links,
                 Oddity::NoModes => no_modes,
+                Oddity::Masked => false,
             });
         }
         Ok(())

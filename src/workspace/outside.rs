@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::git::records;
+use super::masks::is_false_change;
 use super::{Commit, TreePath, Workspace};
 use crate::digest::{Digest, Hasher};
 use crate::error::Result;
@@ -42,7 +43,14 @@ impl Workspace {
             return Ok(Vec::new());
         };
         let status = git.run(["status", "--porcelain", "-z", "--no-renames", "-uall"])?;
-        let uncommitted = records(&status).filter_map(|record| record.get("XY ".len()..));
+        let uncommitted = records(&status).filter_map(|record| {
+            let (state, path) = record.split_at_checked("XY ".len())?;
+            let file = TreePath::from_bytes(path);
+            // A staged change, with a letter in the first place, is real whatever the disk shows.
+            let is_false = matches!(state[0], b' ' | b'?')
+                && is_false_change(git.top_level(), &file, state != b"?? ");
+            (!is_false).then_some(path)
+        });
         let difference =
             git.run(["diff-tree", "-r", "-z", "--name-only", commit.as_str(), head.as_str()])?;
         let paths: BTreeSet<_> =

@@ -1,6 +1,7 @@
 //! Reads the workspace into a [`Tree`], on all cores.
 
 use std::fs::File;
+use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -10,9 +11,10 @@ use nix::fcntl::{AtFlags, OFlag, openat, readlinkat};
 use nix::sys::stat::{FileStat, Mode, SFlag, fstatat};
 
 use super::listing::Listing;
+use super::litter::is_litter;
 use super::tree::Stamp;
 use super::work_trees::is_checkout;
-use super::{Entry, Globs, Kind, Tree, TreePath, Workspace, parallel};
+use super::{Entry, Globs, Kind, Tree, TreePath, Workspace, masks, parallel};
 use crate::digest::{Digest, Hasher};
 use crate::error::{Error, Result};
 
@@ -73,27 +75,36 @@ impl Workspace {
         let known = known_tree.map_or(&[][..], Tree::entries);
         let readings = parallel::map(&listing.files, FileReader::default, |reader, path| {
             match reader.read(&root, path, known, now_ns) {
-                Err(error)
-                    if matches!(
-                        error.kind(),
-                        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
-                    ) =>
-                {
-                    Ok(None)
+                Ok(Some(reading)) => Ok(Found::File(reading)),
+                Ok(None) => Ok(Found::Nothing),
+                Err(error) if matches!(error.kind(), NotFound | NotADirectory) => {
+                    Ok(Found::Nothing)
                 }
-                reading => reading.map_err(|source| Error::TreeUnreadable {
-                    path: path.as_path().to_owned(),
-                    source,
-                }),
+                Err(error) if masks::is_refusal(&error) => Ok(Found::Masked),
+                Err(source) => {
+                    Err(Error::TreeUnreadable { path: path.as_path().to_owned(), source })
+                }
             }
         })?;
-        let learned =
-            readings.iter().flatten().any(|reading| reading.hashed && reading.stamp.is_some());
-        let all_known = readings.iter().flatten().all(|reading| !reading.hashed);
+        let (mut learned, mut all_known, mut masks) = (false, true, listing.masks);
         let mut entries = Vec::with_capacity(readings.len());
-        entries.extend(listing.files.into_iter().zip(readings).filter_map(|(path, reading)| {
-            reading.map(|Reading { kind, digest, stamp, .. }| Entry { path, kind, digest, stamp })
-        }));
+        for (path, found) in listing.files.into_iter().zip(readings) {
+            match found {
+                Found::File(Reading { kind, digest, stamp, hashed }) => {
+                    learned |= hashed && stamp.is_some();
+                    all_known &= !hashed;
+                    entries.push(Entry { stamp, ..Entry::new(path, kind, digest) });
+                }
+                Found::Masked => masks.push(path),
+                Found::Nothing => {}
+            }
+        }
+        let masked = self.committed_behind(&masks)?;
+        if !masked.is_empty() {
+            all_known = false;
+            entries.extend(masked);
+            entries.sort_by(|a, b| a.path.cmp(&b.path));
+        }
         Ok(Scan {
             tree: match known_tree.filter(|_| all_known && entries.len() == known.len()) {
                 Some(same) => Tree::same_as(same, entries),
@@ -127,13 +138,20 @@ impl Workspace {
                 })
                 .flatten()
             })
-            .filter(|entry| !entry.file_type().is_dir() && entry.file_name() != ".DS_Store")
+            .filter(|entry| !entry.file_type().is_dir())
             .filter_map(|entry| TreePath::parse(entry.path().strip_prefix(&self.root).ok()?))
             .filter(|path| globs.matches(path) && scan.tree.get(path).is_none())
+            .filter(|path| !is_litter(&self.root, path))
             .collect();
         found.sort();
         found
     }
+}
+
+enum Found {
+    File(Reading),
+    Masked,
+    Nothing,
 }
 
 struct Reading {

@@ -35,6 +35,14 @@ pub(crate) struct Entry {
     pub(crate) digest: Digest,
     /// Present if any later edit is sure to change it.
     pub(super) stamp: Option<Stamp>,
+    /// A sandbox hides the file, so this is what HEAD has and not what can be read.
+    pub(crate) is_masked: bool,
+}
+
+impl Entry {
+    pub(super) fn new(path: TreePath, kind: Kind, digest: Digest) -> Self {
+        Self { path, kind, digest, stamp: None, is_masked: false }
+    }
 }
 
 /// What `stat` says of a file. No program can set ctime, so an edit shows even with mtime restored.
@@ -145,8 +153,7 @@ impl Tree {
         mut self,
         files: impl IntoIterator<Item = (TreePath, Kind, Digest)>,
     ) -> Self {
-        let added =
-            files.into_iter().map(|(path, kind, digest)| Entry { path, kind, digest, stamp: None });
+        let added = files.into_iter().map(|(path, kind, digest)| Entry::new(path, kind, digest));
         self.entries.extend(added);
         self.entries.sort_by(|a, b| a.path.cmp(&b.path));
         Self::new(self.entries)

@@ -16,6 +16,7 @@ mod review;
 mod robustness;
 mod runner;
 mod support;
+mod systems;
 mod trace;
 mod trust;
 mod workflow;

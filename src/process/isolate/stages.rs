@@ -5,6 +5,7 @@
 //! a mount from there. Only the keeper, who stays outside it, can map its ids.
 
 use std::ffi::OsStr;
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -16,7 +17,7 @@ use nix::sys::signal::Signal;
 
 use super::KEEPER;
 use super::namespaces::{self, During};
-use crate::process::protocol::{Channel, SupervisorReply};
+use crate::process::protocol::{Channel, Order, SupervisorReply};
 use crate::process::sweep::Swept;
 use crate::process::{Ending, supervisor, tool};
 
@@ -37,11 +38,17 @@ pub(in crate::process) fn serve(role: &OsStr) -> Option<ExitCode> {
 fn keep() -> io::Result<()> {
     let mut init = None;
     if let Err(error) = set_up(&mut init) {
-        let mut lifeline = Channel::new(io::stdin().as_fd().try_clone_to_owned()?.into());
+        let mut lifeline = Channel::new(io::stdin().as_fd().try_clone_to_owned()?);
         lifeline.reply(&SupervisorReply::Ended(Ending::IsolationMissing { error }))?;
         lifeline.reply(&SupervisorReply::Swept(Swept::default()))?;
-        // proofgate takes an exit before it has hung up for a loss.
-        io::copy(&mut io::stdin(), &mut io::sink())?;
+        // proofgate takes an exit before it has said to quit for a loss.
+        loop {
+            match lifeline.take_order() {
+                Some(Order::Quit) => break,
+                Some(_) => {}
+                None => lifeline.receive()?,
+            }
+        }
     }
     init.map_or(Ok(()), |mut init| init.wait().map(drop))
 }
@@ -56,6 +63,7 @@ fn set_up(init: &mut Option<Child>) -> Result<(), String> {
 
     let mut start = || {
         let (ours, theirs) = UnixStream::pair()?;
+        let ours = File::from(OwnedFd::from(ours));
         let mut command = Command::new(tool::own_executable()?);
         *init = Some(command.arg0("proofgate").arg(INIT).stdout(OwnedFd::from(theirs)).spawn()?);
         drop(command);
@@ -72,7 +80,7 @@ fn set_up(init: &mut Option<Child>) -> Result<(), String> {
 }
 
 fn init() -> io::Result<()> {
-    let mut keeper = UnixStream::from(io::stdout().as_fd().try_clone_to_owned()?);
+    let mut keeper = File::from(io::stdout().as_fd().try_clone_to_owned()?);
     if let Err(error) = namespaces::seal() {
         return keeper.write_all(error.as_bytes());
     }
@@ -84,7 +92,7 @@ fn init() -> io::Result<()> {
     supervisor::take_orders(Signal::SIGKILL)
 }
 
-fn hear(socket: &UnixStream) -> io::Result<String> {
+fn hear(socket: &File) -> io::Result<String> {
     let mut line = String::new();
     BufReader::new(socket).read_line(&mut line)?;
     Ok(line)

@@ -1,0 +1,5 @@
+//! Linux.
+
+mod mounts;
+
+pub(crate) use mounts::masks_below;

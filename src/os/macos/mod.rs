@@ -1,0 +1,8 @@
+//! macOS.
+
+use std::path::{Path, PathBuf};
+
+/// None: a sandbox mounts nothing here. It refuses the read instead.
+pub(crate) fn masks_below(_folder: &Path) -> Vec<PathBuf> {
+    Vec::new()
+}
