@@ -17,7 +17,8 @@ pub(super) fn of_session(
     for directory in &payload.directories {
         search.enter(directory)?;
     }
-    if let Some(started_in) = host.project_variable().and_then(std::env::var_os).map(PathBuf::from)
+    if let Some(started_in) =
+        host.profile().project_variable.and_then(std::env::var_os).map(PathBuf::from)
     {
         match search.found.is_empty() {
             true => search.enter(&started_in)?,

@@ -76,11 +76,11 @@ fn install(host: Host, context: &Context) -> Result<Exit> {
 
 /// Whatever goes wrong in here lets the agent stop, and is told to the person.
 fn serve(host: Host, context: &Context) -> Exit {
-    let (called_at, mut dialect) = (Instant::now(), host.dialect());
+    let (called_at, mut dialect) = (Instant::now(), host.profile().dialect);
     let reply = catch_unwind(AssertUnwindSafe(|| {
         let payload = Payload::read(host)?;
         dialect = payload.dialect;
-        let Some(event) = payload.event else { return Ok(Reply::Silent.into()) };
+        let Some(event) = &payload.event else { return Ok(Reply::Silent.into()) };
         let checkouts = checkouts::of_session(context, host, &payload)?;
         if checkouts.is_empty() && matches!(event, HostEvent::Stop(_)) {
             let problem = Problem::new(Code::NoPlan, "there is no plan where the agent works");

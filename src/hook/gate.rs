@@ -10,7 +10,7 @@ use super::baseline::{Baseline, WorkState};
 use super::check::StopCheck;
 use super::claim_baselines::SessionHistory;
 use super::decision::Decision;
-use super::payload::Background;
+use super::payload::{Background, PromptAuthor};
 use super::plan_text::PlanText;
 use super::rules::StopRules;
 use super::session::{self, Phase, SessionFolder, SessionRecord, Told};
@@ -29,11 +29,14 @@ const TEAMMATES_AT_WORK: &str = "the changes were not checked, since teammates a
 /// Answers `event` in each of the session's checkouts, and tells each of the others.
 pub(crate) fn answer_in_all(
     mut checkouts: Vec<Checkout>,
-    event: HostEvent,
+    event: &HostEvent,
     session: &str,
     host: Host,
     called_at: Instant,
 ) -> Response {
+    if !matches!(event, HostEvent::Start(_) | HostEvent::Prompt(_) | HostEvent::Stop(_)) {
+        return Reply::Silent.into();
+    }
     // A work tree that was just entered goes first: it takes over from the record of the one that was left.
     checkouts
         .sort_by_cached_key(|it| session::is_on_record(&it.store, it.workspace.root(), session));
@@ -68,7 +71,7 @@ struct StopGate<'a> {
 }
 
 impl StopGate<'_> {
-    fn answer(&self, event: HostEvent) -> Result<Response> {
+    fn answer(&self, event: &HostEvent) -> Result<Response> {
         let Checkout { workspace, store, plan_path, .. } = self.checkout;
         let is_stop = matches!(event, HostEvent::Stop(_));
         let patience = if is_stop { DEFAULT_BUDGET.0 } else { PROMPT_PATIENCE };
@@ -82,9 +85,18 @@ impl StopGate<'_> {
         let _noted_again_at_the_next_event = SessionHistory::note_head(&session, workspace, rested);
         match event {
             // A resumed or compacted session keeps what it owes.
-            HostEvent::Start => Ok(Reply::Silent.into()),
-            HostEvent::Prompt => Ok(self.prompt(&session, record, plan.ok().as_ref())?.into()),
-            HostEvent::Stop(background) => self.stop(&session, record, &plan, background),
+            HostEvent::Start(_) => Ok(Reply::Silent.into()),
+            HostEvent::Prompt(PromptAuthor::Person) => {
+                Ok(self.prompt(&session, record, plan.ok().as_ref())?.into())
+            }
+            // Without the plan, the baseline stays.
+            HostEvent::Prompt(PromptAuthor::Host) => {
+                Ok(self.prompt(&session, record, None)?.into())
+            }
+            HostEvent::Stop(background) => self.stop(&session, record, &plan, *background),
+            HostEvent::SubagentStart(_) | HostEvent::SubagentStop { .. } | HostEvent::End(_) => {
+                Ok(Reply::Silent.into())
+            }
         }
     }
 

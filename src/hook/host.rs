@@ -1,6 +1,7 @@
-//! The programs that run coding agents, and how each speaks to a hook.
+//! The programs that run coding agents: one row for each, with all that differs between them.
 
 use std::fmt;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -34,56 +35,198 @@ pub(crate) enum Dialect {
     Copilot,
     /// Copilot's hooks, run by VS Code.
     VsCode,
+    /// At the end of a session Claude Code prints only the standard error of a hook that fails.
+    ClaudeSessionEnd,
 }
 
-/// What a host calls the three events that the hook listens to.
-pub(super) struct EventNames {
-    pub(super) start: &'static str,
-    pub(super) prompt: &'static str,
-    pub(super) stop: &'static str,
+/// The events that the hook listens to, whatever a host calls them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum EventKind {
+    Start,
+    Prompt,
+    Stop,
+    SubagentStart,
+    SubagentStop,
+    End,
 }
+
+pub(crate) struct HostProfile {
+    /// As on the command line.
+    pub(crate) name: &'static str,
+    /// The dialect to use when no payload says otherwise.
+    pub(crate) dialect: Dialect,
+    /// The variable that names the folder in which the host was started.
+    pub(crate) project_variable: Option<&'static str>,
+    /// The events that `install` asks for, by the host's names.
+    pub(super) events: &'static [(EventKind, &'static str)],
+    pub(super) settings: &'static str,
+    /// Files that the host reads in place of `settings` if they exist. They list the events at their top.
+    pub(super) hook_files: &'static [&'static str],
+    pub(super) handler: HandlerFormat,
+    pub(super) instructions: &'static str,
+    /// Files that the host reads where `instructions` does not exist.
+    pub(super) fallback_instructions: &'static [&'static str],
+    /// What the person must do after `install`.
+    pub(crate) next_step: &'static str,
+}
+
+/// How a host's settings describe a hook.
+pub(super) struct HandlerFormat {
+    /// Whether an event lists its handlers directly, in a file with a `version`, and not in groups.
+    pub(super) is_flat: bool,
+    pub(super) command_key: &'static str,
+    pub(super) command_suffix: &'static str,
+    pub(super) timeout_key: &'static str,
+    pub(super) timeout_unit: Duration,
+    /// For the end of a session, which the person waits for.
+    pub(super) end_timeout: Duration,
+    /// A key that is set to null, so that the host does not limit the blocks.
+    pub(super) block_limit_key: Option<&'static str>,
+}
+
+const COMMON_HANDLER: HandlerFormat = HandlerFormat {
+    is_flat: false,
+    command_key: "command",
+    command_suffix: "",
+    timeout_key: "timeout",
+    timeout_unit: Duration::from_secs(1),
+    end_timeout: Duration::from_secs(30),
+    block_limit_key: None,
+};
+
+const COMMON_EVENTS: &[(EventKind, &str)] = &[
+    (EventKind::Start, "SessionStart"),
+    (EventKind::Prompt, "UserPromptSubmit"),
+    (EventKind::Stop, "Stop"),
+    (EventKind::SubagentStart, "SubagentStart"),
+    (EventKind::SubagentStop, "SubagentStop"),
+    (EventKind::End, "SessionEnd"),
+];
+
+const CLAUDE: HostProfile = HostProfile {
+    name: "claude",
+    dialect: Dialect::Common,
+    project_variable: Some("CLAUDE_PROJECT_DIR"),
+    events: COMMON_EVENTS,
+    settings: ".claude/settings.json",
+    hook_files: &[],
+    handler: COMMON_HANDLER,
+    instructions: "CLAUDE.md",
+    fallback_instructions: &["AGENTS.md", ".claude/AGENTS.md"],
+    next_step: "start a new session of Claude Code in the root",
+};
+
+const CODEX: HostProfile = HostProfile {
+    name: "codex",
+    dialect: Dialect::Common,
+    project_variable: None,
+    events: COMMON_EVENTS,
+    settings: ".codex/hooks.json",
+    hook_files: &[],
+    // Codex warns at each start of a longer one.
+    handler: HandlerFormat { end_timeout: Duration::from_secs(3), ..COMMON_HANDLER },
+    instructions: "AGENTS.md",
+    fallback_instructions: &[],
+    next_step: "start Codex in the root and trust the hook in `/hooks`, or it is skipped",
+};
+
+const GEMINI: HostProfile = HostProfile {
+    name: "gemini",
+    dialect: Dialect::Common,
+    project_variable: Some("GEMINI_PROJECT_DIR"),
+    events: &[
+        (EventKind::Start, "SessionStart"),
+        (EventKind::Prompt, "BeforeAgent"),
+        (EventKind::Stop, "AfterAgent"),
+        (EventKind::End, "SessionEnd"),
+    ],
+    settings: ".gemini/settings.json",
+    hook_files: &[],
+    handler: HandlerFormat {
+        // Gemini CLI blocks on any status above 1, such as the shell's for a program that is not installed.
+        command_suffix: " || exit 1",
+        timeout_unit: Duration::from_millis(1),
+        ..COMMON_HANDLER
+    },
+    instructions: "GEMINI.md",
+    fallback_instructions: &[],
+    next_step: "start a new session of Gemini CLI in the root; it warns of the new hook",
+};
+
+const CURSOR: HostProfile = HostProfile {
+    name: "cursor",
+    dialect: Dialect::Cursor,
+    project_variable: None,
+    events: &[
+        (EventKind::Start, "sessionStart"),
+        (EventKind::Prompt, "beforeSubmitPrompt"),
+        (EventKind::Stop, "stop"),
+    ],
+    settings: ".cursor/hooks.json",
+    hook_files: &[],
+    // Cursor's own limit counts over the whole conversation, and would end the gate with it.
+    handler: HandlerFormat { is_flat: true, block_limit_key: Some("loop_limit"), ..COMMON_HANDLER },
+    instructions: "AGENTS.md",
+    fallback_instructions: &[],
+    next_step: "open the root in Cursor as a trusted workspace",
+};
+
+const COPILOT: HostProfile = HostProfile {
+    name: "copilot",
+    dialect: Dialect::Copilot,
+    project_variable: None,
+    // Its `sessionEnd` comes after each turn of a headless run, even while a subagent works.
+    events: &[
+        (EventKind::Start, "sessionStart"),
+        (EventKind::Prompt, "userPromptSubmitted"),
+        (EventKind::Stop, "agentStop"),
+        (EventKind::SubagentStart, "subagentStart"),
+        (EventKind::SubagentStop, "subagentStop"),
+    ],
+    settings: ".github/hooks/proofgate.json",
+    hook_files: &[],
+    handler: HandlerFormat {
+        is_flat: true,
+        command_key: "bash",
+        timeout_key: "timeoutSec",
+        ..COMMON_HANDLER
+    },
+    instructions: ".github/copilot-instructions.md",
+    fallback_instructions: &[],
+    next_step: "start a new session; the cloud agent needs proofgate, and the hook on the default branch",
+};
+
+const DROID: HostProfile = HostProfile {
+    name: "droid",
+    dialect: Dialect::Common,
+    project_variable: Some("FACTORY_PROJECT_DIR"),
+    events: &[
+        (EventKind::Start, "SessionStart"),
+        (EventKind::Prompt, "UserPromptSubmit"),
+        (EventKind::Stop, "Stop"),
+    ],
+    settings: ".factory/settings.json",
+    hook_files: &[".factory/hooks.json", ".factory/hooks/hooks.json"],
+    handler: COMMON_HANDLER,
+    instructions: "AGENTS.md",
+    fallback_instructions: &[],
+    next_step: "start a new session of Droid in the root",
+};
 
 impl Host {
+    pub(crate) fn profile(self) -> &'static HostProfile {
+        match self {
+            Self::Claude => &CLAUDE,
+            Self::Codex => &CODEX,
+            Self::Gemini => &GEMINI,
+            Self::Cursor => &CURSOR,
+            Self::Copilot => &COPILOT,
+            Self::Droid => &DROID,
+        }
+    }
+
     pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-            Self::Gemini => "gemini",
-            Self::Cursor => "cursor",
-            Self::Copilot => "copilot",
-            Self::Droid => "droid",
-        }
-    }
-
-    /// The dialect to use when no payload says otherwise.
-    pub(crate) fn dialect(self) -> Dialect {
-        match self {
-            Self::Claude | Self::Codex | Self::Gemini | Self::Droid => Dialect::Common,
-            Self::Cursor => Dialect::Cursor,
-            Self::Copilot => Dialect::Copilot,
-        }
-    }
-
-    /// The variable that names the folder in which the host was started.
-    pub(crate) fn project_variable(self) -> Option<&'static str> {
-        match self {
-            Self::Claude => Some("CLAUDE_PROJECT_DIR"),
-            Self::Gemini => Some("GEMINI_PROJECT_DIR"),
-            Self::Droid => Some("FACTORY_PROJECT_DIR"),
-            Self::Codex | Self::Cursor | Self::Copilot => None,
-        }
-    }
-
-    pub(super) fn events(self) -> EventNames {
-        let (start, prompt, stop) = match self {
-            Self::Claude | Self::Codex | Self::Droid => {
-                ("SessionStart", "UserPromptSubmit", "Stop")
-            }
-            Self::Gemini => ("SessionStart", "BeforeAgent", "AfterAgent"),
-            Self::Cursor => ("sessionStart", "beforeSubmitPrompt", "stop"),
-            Self::Copilot => ("sessionStart", "userPromptSubmitted", "agentStop"),
-        };
-        EventNames { start, prompt, stop }
+        self.profile().name
     }
 }
 

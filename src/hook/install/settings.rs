@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 
-use super::files::DROID_HOOK_FILES;
 use super::refusal;
 use crate::error::{Code, Error, Problem, Result};
 use crate::hook::Host;
+use crate::hook::host::EventKind;
 use crate::syntax::document::{Document, Format};
 
 /// For taking a baseline, which may have to hash every file.
@@ -22,21 +22,27 @@ pub(super) fn with_hook(
     let misshapen = |fault: &str| refusal(file, fault);
     let root = parse(file, if text.trim().is_empty() { "{}\n" } else { text })?;
     let top = root.object_value().ok_or_else(|| misshapen("does not hold an object"))?;
-    if is_flat(host) && top.get("version").is_none() {
+    let format = &host.profile().handler;
+    if format.is_flat && top.get("version").is_none() {
         top.insert(0, "version", 1.into());
     }
-    let hooks =
-        if lists_events(file, &top) { Some(top) } else { top.object_value_or_create("hooks") };
+    let hooks = if lists_events(file, &top, host) {
+        Some(top)
+    } else {
+        top.object_value_or_create("hooks")
+    };
     let hooks = hooks.ok_or_else(|| misshapen("has a `hooks` that is not an object"))?;
-    let events = host.events();
-    for (event, timeout) in
-        [(events.start, SHORT_TIMEOUT), (events.prompt, SHORT_TIMEOUT), (events.stop, stop_timeout)]
-    {
+    for &(kind, event) in host.profile().events {
+        let timeout = match kind {
+            EventKind::Start | EventKind::Prompt | EventKind::SubagentStart => SHORT_TIMEOUT,
+            EventKind::Stop | EventKind::SubagentStop => stop_timeout,
+            EventKind::End => format.end_timeout,
+        };
         let list = hooks.array_value_or_create(event);
         let list = list.ok_or_else(|| misshapen(&format!("has a `{event}` that is not a list")))?;
         let own: Vec<_> = handlers(&list).filter(|handler| is_own(handler, host)).collect();
         if own.is_empty() {
-            list.append(entry(host, event, timeout));
+            list.append(entry(host, kind, timeout));
         }
         // What else the person has changed in an entry, such as the program's path, is theirs.
         own.iter().for_each(|handler| raise_timeout(handler, host, timeout));
@@ -51,7 +57,7 @@ pub(super) fn without_hook(file: &str, text: &str, host: Host) -> Result<String>
     }
     let root = parse(file, text)?;
     let hooks = root.object_value().and_then(|top| {
-        if lists_events(file, &top) { Some(top) } else { top.object_value("hooks") }
+        if lists_events(file, &top, host) { Some(top) } else { top.object_value("hooks") }
     });
     let lists =
         hooks.iter().flat_map(CstObject::properties).filter_map(|event| event.array_value());
@@ -67,8 +73,8 @@ pub(super) fn without_hook(file: &str, text: &str, host: Host) -> Result<String>
 }
 
 /// Whether the events are keys of `top` itself, and not of its `hooks`.
-fn lists_events(file: &str, top: &CstObject) -> bool {
-    DROID_HOOK_FILES.contains(&file) && top.get("hooks").is_none()
+fn lists_events(file: &str, top: &CstObject, host: Host) -> bool {
+    host.profile().hook_files.contains(&file) && top.get("hooks").is_none()
 }
 
 fn parse(file: &str, text: &str) -> Result<CstRootNode> {
@@ -84,39 +90,25 @@ fn parse(file: &str, text: &str) -> Result<CstRootNode> {
         .map_err(|error| refusal(file, &format!("is not JSON: {error}")))
 }
 
-/// Whether an event lists its handlers directly, and not in groups.
-fn is_flat(host: Host) -> bool {
-    matches!(host, Host::Cursor | Host::Copilot)
-}
-
-fn command_key(host: Host) -> &'static str {
-    if host == Host::Copilot { "bash" } else { "command" }
-}
-
 fn timeout_setting(host: Host, timeout: Duration) -> (&'static str, u64) {
-    let seconds = timeout.as_secs();
-    match host {
-        Host::Claude | Host::Codex | Host::Cursor | Host::Droid => ("timeout", seconds),
-        Host::Gemini => ("timeout", seconds * 1000),
-        Host::Copilot => ("timeoutSec", seconds),
-    }
+    let format = &host.profile().handler;
+    let units = timeout.as_millis() / format.timeout_unit.as_millis();
+    (format.timeout_key, u64::try_from(units).unwrap_or(u64::MAX))
 }
 
-fn entry(host: Host, event: &str, timeout: Duration) -> CstInputValue {
-    // Gemini CLI blocks on any status above 1, such as the shell's for a program that is not installed.
-    let guard = if host == Host::Gemini { " || exit 1" } else { "" };
+fn entry(host: Host, kind: EventKind, timeout: Duration) -> CstInputValue {
+    let format = &host.profile().handler;
     let (timeout_key, timeout) = timeout_setting(host, timeout);
     let mut keys = vec![
         ("type", "command".into()),
-        (command_key(host), format!("proofgate hook run {host}{guard}").into()),
+        (format.command_key, format!("proofgate hook run {host}{}", format.command_suffix).into()),
         (timeout_key, timeout.into()),
     ];
-    // Cursor's own limit counts over the whole conversation, and would end the gate with it.
-    if host == Host::Cursor && event == host.events().stop {
-        keys.push(("loop_limit", CstInputValue::Null));
+    if let (EventKind::Stop, Some(key)) = (kind, format.block_limit_key) {
+        keys.push((key, CstInputValue::Null));
     }
     let handler = object(keys);
-    if is_flat(host) { handler } else { object(vec![("hooks", vec![handler].into())]) }
+    if format.is_flat { handler } else { object(vec![("hooks", vec![handler].into())]) }
 }
 
 fn object(keys: Vec<(&str, CstInputValue)>) -> CstInputValue {
@@ -138,7 +130,7 @@ fn setting(handler: &CstObject, key: &str) -> Option<serde_json::Value> {
 }
 
 fn is_own(handler: &CstObject, host: Host) -> bool {
-    let command = setting(handler, command_key(host)).unwrap_or_default();
+    let command = setting(handler, host.profile().handler.command_key).unwrap_or_default();
     let words = command.as_str().and_then(shlex::split).unwrap_or_default();
     let mut from_program = words.iter().skip_while(|word| !word.ends_with("proofgate")).peekable();
     from_program.peek().is_some()

@@ -36,20 +36,7 @@ impl Report for InstallReport {
         }
         page.diagnostics(&self.diagnostics);
         if self.installed {
-            page.hint(0, next_step(self.host));
-        }
-    }
-}
-
-fn next_step(host: Host) -> &'static str {
-    match host {
-        Host::Claude => "start a new session of Claude Code in the root",
-        Host::Codex => "start Codex in the root and trust the hook in `/hooks`, or it is skipped",
-        Host::Gemini => "start a new session of Gemini CLI in the root; it warns of the new hook",
-        Host::Droid => "start a new session of Droid in the root",
-        Host::Cursor => "open the root in Cursor as a trusted workspace",
-        Host::Copilot => {
-            "start a new session; the cloud agent needs proofgate, and the hook on the default branch"
+            page.hint(0, self.host.profile().next_step);
         }
     }
 }

@@ -15,7 +15,7 @@ pub(crate) use install::InstallReport;
 
 const LONGEST_NOTICE: usize = 1500;
 
-/// Prints `reply`. A block is in the JSON, so the status is always 0.
+/// Prints `reply`. A block is in the JSON, so the status is 0 unless only a failure reaches the person.
 pub(crate) fn answer(console: &Console, dialect: Dialect, response: &Response) -> Exit {
     let reply = &response.reply;
     if console.is_json() {
@@ -23,6 +23,10 @@ pub(crate) fn answer(console: &Console, dialect: Dialect, response: &Response) -
         return Exit::Success;
     }
     let object = match (reply, notice(reply)) {
+        (_, Some(notice)) if dialect == Dialect::ClaudeSessionEnd => {
+            console.note(Page::default().line(&notice));
+            return Exit::Status(1);
+        }
         (Reply::Block(block), _) => blocking(dialect, &reason::of(block)),
         (_, Some(notice)) => {
             if matches!(dialect, Dialect::Cursor | Dialect::Copilot) {
@@ -39,7 +43,9 @@ pub(crate) fn answer(console: &Console, dialect: Dialect, response: &Response) -
 
 fn blocking(dialect: Dialect, reason: &str) -> Value {
     match dialect {
-        Dialect::Common | Dialect::Copilot => json!({ "decision": "block", "reason": reason }),
+        Dialect::Common | Dialect::Copilot | Dialect::ClaudeSessionEnd => {
+            json!({ "decision": "block", "reason": reason })
+        }
         Dialect::Cursor => json!({ "followup_message": reason }),
         Dialect::VsCode => json!({
             "decision": "block",
@@ -51,7 +57,9 @@ fn blocking(dialect: Dialect, reason: &str) -> Value {
 
 fn telling(dialect: Dialect, notice: &str) -> Value {
     match dialect {
-        Dialect::Common | Dialect::VsCode => json!({ "systemMessage": notice }),
+        Dialect::Common | Dialect::VsCode | Dialect::ClaudeSessionEnd => {
+            json!({ "systemMessage": notice })
+        }
         Dialect::Copilot => json!({ "type": "progress", "message": notice }),
         // Its only reply to a stop sends the agent on, so the notice is left to its log of hooks.
         Dialect::Cursor => json!({}),

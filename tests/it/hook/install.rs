@@ -100,7 +100,7 @@ fn all_else_comes_back_byte_for_byte() {
         repo.write(CLAUDE, &settings).write("CLAUDE.md", notes);
         hook(&repo, "install", "claude");
         let installed = repo.read(CLAUDE);
-        assert_eq!(installed.matches("proofgate hook run claude").count(), 3);
+        assert_eq!(installed.matches("proofgate hook run claude").count(), 6);
         settings.lines().for_each(|line| assert_holds(&installed, line));
         assert!(repo.read("CLAUDE.md").starts_with(notes));
         hook(&repo, "uninstall", "claude");
@@ -210,4 +210,17 @@ fn droids_hook_goes_into_the_file_that_droid_reads() {
     assert!(!repo.path(".factory/settings.json").exists());
     hook(&repo, "uninstall", "droid");
     assert_eq!(repo.read(".factory/hooks.json"), own);
+}
+
+#[test]
+fn an_earlier_install_gains_the_events_that_it_lacks() {
+    let (earlier, fresh) = (project(""), project(""));
+    hook(&fresh, "install", "claude");
+    let mut settings = fresh.read_json(CLAUDE);
+    for event in ["SubagentStart", "SubagentStop", "SessionEnd"] {
+        settings["hooks"].as_object_mut().unwrap().remove(event).unwrap();
+    }
+    earlier.write(CLAUDE, format!("{settings:#}"));
+    assert_eq!(hook(&earlier, "install", "claude")[0]["action"], "updated");
+    assert_eq!(earlier.read_json(CLAUDE), fresh.read_json(CLAUDE));
 }
