@@ -13,10 +13,12 @@ use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::Pid;
 
+use super::descendants::Descendants;
 use super::protocol::{Channel, SupervisorReply};
 use super::tool::{self, OwnChild};
 use super::{SWEEP_PATIENCE, Spec, sweep};
 use crate::error::{Error, Result};
+use crate::os;
 
 /// How often the clock, the interrupt flag and the supervisor's health are looked at, in milliseconds.
 const TICK: u16 = 25;
@@ -41,11 +43,11 @@ impl Link {
     /// Starts this binary with `arguments`, which make it a supervisor.
     pub(super) fn start(arguments: &[impl AsRef<OsStr>]) -> Result<Self> {
         let start = || -> std::io::Result<Self> {
-            tool::adopt_orphans()?;
+            tool::adopt_orphans();
             let (ours, theirs) = UnixStream::pair()?;
             // A supervisor that was stopped between two commands reads nothing.
             ours.set_nonblocking(true)?;
-            let mut command = Command::new(tool::own_executable()?);
+            let mut command = Command::new(os::own_executable()?);
             command.arg0("proofgate").args(arguments).env_clear().current_dir("/");
             command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(Stdio::null());
             let supervisor = OwnChild::spawn(&mut command)?;
@@ -90,13 +92,18 @@ impl Link {
         while !matches!(self.listen(), Heard::Lost) && since.elapsed() < SWEEP_PATIENCE {}
     }
 
-    /// Ends a lost supervisor and sweeps the processes that then fall to proofgate.
+    /// Ends a lost supervisor and sweeps what its command left.
     pub(super) fn abandon(mut self) {
         // Orphans do not say whose they were, and two sweeps could signal what the other has reaped.
         static SWEEPING: Mutex<()> = Mutex::new(());
         self.end_supervisor();
         let _alone = SWEEPING.lock();
-        sweep::sweep(self.group, tool::orphans, || std::thread::sleep(sweep::PAUSE));
+        let mut descendants = Descendants::of(self.supervisor.pid(), Pid::this());
+        let find = || match tool::adopt_orphans() {
+            true => sweep::among_children(tool::orphans()),
+            false => sweep::among_descendants(&mut descendants, self.group),
+        };
+        sweep::sweep(find, || std::thread::sleep(sweep::PAUSE));
     }
 
     fn is_running(&mut self) -> bool {

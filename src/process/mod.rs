@@ -3,7 +3,9 @@
 //! A [`Runner`] owns one supervisor: this binary again, in a session of its own, as a subreaper.
 //! The supervisor starts each command and sweeps up after it, also when proofgate is killed.
 //! proofgate keeps the clock and the cap, and sweeps as a second subreaper if the supervisor is lost.
+//! Where there are no subreapers, as on macOS, both look in the process table instead.
 
+mod descendants;
 mod environment;
 pub(crate) mod interrupt;
 mod isolate;
@@ -36,9 +38,10 @@ pub(crate) use search::{find_program, installed_program};
 /// How long a supervisor may take to sweep before it counts as lost.
 const SWEEP_PATIENCE: Duration = Duration::from_secs(20);
 
-/// How well this platform can hold on to a command's descendants.
-pub(crate) const CONTAINMENT: &str =
-    if cfg!(target_os = "linux") { "subreaper" } else { "process_group" };
+/// How well this system can hold on to a command's descendants.
+pub(crate) fn containment() -> &'static str {
+    if tool::adopt_orphans() { "subreaper" } else { "process_group" }
+}
 
 static LOST_CONTAINMENT: AtomicBool = AtomicBool::new(false);
 

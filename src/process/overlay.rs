@@ -47,8 +47,9 @@ impl Overlay {
 
     /// Whether the kernel mounts these. Containers and hardened systems often refuse.
     pub(crate) fn can_mount(overlays: &[Self]) -> bool {
-        let try_once =
-            || tool::output(Command::new(tool::own_executable()?).args(Self::arguments(overlays)));
+        let try_once = || {
+            tool::output(Command::new(crate::os::own_executable()?).args(Self::arguments(overlays)))
+        };
         cfg!(target_os = "linux") && try_once().is_ok_and(|output| output.status.success())
     }
 
@@ -77,8 +78,6 @@ pub(super) mod stage {
     use nix::sched::{CloneFlags, unshare};
     use nix::unistd::{getegid, geteuid};
 
-    use crate::process::tool;
-
     const NONE: Option<&str> = None;
 
     pub(in crate::process) fn serve() -> ExitCode {
@@ -91,7 +90,7 @@ pub(super) mod stage {
             if next_role.is_empty() {
                 return Ok(());
             }
-            Err(Command::new(tool::own_executable()?)
+            Err(Command::new(crate::os::own_executable()?)
                 .arg0("proofgate")
                 .args(next_role)
                 .current_dir("/")

@@ -16,14 +16,18 @@ use nix::sys::signal::Signal;
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::Pid;
 
+use super::descendants::Descendants;
 use super::protocol::{CHUNK, Channel, Order, SupervisorReply};
 use super::signal_pipe::SignalPipe;
 use super::{Ending, Stream, sweep, tool};
+use crate::os;
 
 pub(super) const ROLE: &str = "__supervise";
 
 /// Time for a helper such as `tee` in a process substitution to finish by itself.
 const SETTLE: Duration = Duration::from_millis(50);
+/// How often the process table is read while a command runs, to see a daemon before its parent ends.
+const LOOK_EVERY: Duration = Duration::from_millis(500);
 
 pub(super) fn serve() -> ExitCode {
     // If a command has stopped us, proofgate's death must still wake us to sweep.
@@ -35,17 +39,16 @@ pub(super) fn serve() -> ExitCode {
 pub(super) fn take_orders(on_parents_death: Signal) -> io::Result<()> {
     // Without a controlling terminal, no command can open /dev/tty or get the user's Ctrl-C.
     nix::unistd::setsid()?;
-    sweep::adopt_orphans()?;
-    #[cfg(target_os = "linux")]
-    nix::sys::prctl::set_pdeathsig(on_parents_death)?;
-    #[cfg(not(target_os = "linux"))]
-    let _only_on_linux = on_parents_death;
+    os::keep_memory_private();
+    os::signal_at_parents_death(on_parents_death);
     Supervisor::new()?.serve()
 }
 
 struct Supervisor {
     lifeline: Channel,
     signals: SignalPipe,
+    /// Only where this process is no subreaper.
+    descendants: Option<Descendants>,
     pipes: Vec<(Stream, PipeReader)>,
     buffer: Vec<u8>,
 }
@@ -64,6 +67,8 @@ impl Supervisor {
         Ok(Self {
             lifeline: Channel::new(io::stdin().as_fd().try_clone_to_owned()?),
             signals: SignalPipe::open()?,
+            descendants: (!os::adopt_orphans())
+                .then(|| Descendants::of(Pid::this(), Pid::parent())),
             pipes: Vec::new(),
             buffer: vec![0; CHUNK],
         })
@@ -117,7 +122,8 @@ impl Supervisor {
             command
                 .args(arguments)
                 .env_clear()
-                .envs(job.env.iter().map(|(name, value)| (name, value)));
+                .envs(job.env.iter().map(|(name, value)| (name, value)))
+                .envs(self.descendants.as_ref().map(Descendants::mark));
             command
                 .current_dir(&job.cwd)
                 .stdin(stdin)
@@ -143,18 +149,14 @@ impl Supervisor {
     fn supervise(&mut self, mut child: Child) -> io::Result<sweep::Swept> {
         let leader = tool::pid_of(&child);
         let watched = self.watch(&mut child);
+        let mut descendants = self.descendants.take();
+        let mut find = || leftovers(descendants.as_mut(), leader);
         let settling = Instant::now();
-        while matches!(watched, Ok(true)) && has_children() && settling.elapsed() < SETTLE {
+        while matches!(watched, Ok(true)) && find().is_some() && settling.elapsed() < SETTLE {
             self.pause();
         }
-        let children = || match has_children() {
-            // Where the children cannot be listed, the one that we know stands for them.
-            true => Some(sweep::children())
-                .filter(|listed| !listed.is_empty())
-                .unwrap_or_else(|| vec![leader]),
-            false => Vec::new(),
-        };
-        let swept = sweep::sweep(Some(leader), children, || self.pause());
+        let swept = sweep::sweep(find, || self.pause());
+        self.descendants = descendants;
         watched?;
         // A writer that escaped the sweep must not keep us here, so only a pipe's worth is read.
         for _ in 0..MAX_PIPE_SIZE / CHUNK {
@@ -169,7 +171,14 @@ impl Supervisor {
     fn watch(&mut self, child: &mut Child) -> io::Result<bool> {
         let leader = tool::pid_of(child);
         self.lifeline.reply(&SupervisorReply::Started(leader))?;
+        let mut looked = Instant::now();
         loop {
+            if let Some(descendants) = &mut self.descendants
+                && looked.elapsed() >= LOOK_EVERY
+            {
+                descendants.find();
+                looked = Instant::now();
+            }
             if self.lifeline.take_order().is_some() {
                 return Ok(false);
             }
@@ -199,7 +208,11 @@ impl Supervisor {
         let sources = own.into_iter().chain(self.pipes.iter().map(|(_, pipe)| pipe.as_fd()));
         let mut sources: Vec<_> =
             sources.map(|source| PollFd::new(source, PollFlags::POLLIN)).collect();
-        match poll(&mut sources, PollTimeout::NONE) {
+        let timeout = match self.descendants {
+            Some(_) => PollTimeout::try_from(LOOK_EVERY).unwrap_or(PollTimeout::MAX),
+            None => PollTimeout::NONE,
+        };
+        match poll(&mut sources, timeout) {
             Ok(_) => Ok((sources[0].any() != Some(false), sources[1].any() != Some(false))),
             Err(Errno::EINTR) => Ok((false, true)),
             Err(error) => Err(error.into()),
@@ -233,6 +246,21 @@ impl Supervisor {
 
 /// Above what even root can make a pipe hold by default.
 const MAX_PIPE_SIZE: usize = 16 << 20;
+
+/// What is left of the command that `leader` ran. `None` once that is nothing.
+fn leftovers(descendants: Option<&mut Descendants>, leader: Pid) -> Option<Vec<sweep::Leftover>> {
+    let has_children = has_children();
+    match descendants {
+        // The table lacks the leader while it ends, and on macOS if it has become another user.
+        Some(descendants) => sweep::among_descendants(descendants, Some(leader))
+            .or_else(|| has_children.then(|| sweep::among_children(vec![leader]))?),
+        None if has_children => {
+            // Where the children cannot be listed, the one that we know stands for them.
+            sweep::among_children(sweep::children()).or_else(|| sweep::among_children(vec![leader]))
+        }
+        None => None,
+    }
+}
 
 /// Reaps the dead, and says whether any child is left.
 fn has_children() -> bool {

@@ -4,13 +4,13 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, Read};
-use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Command, Output, Stdio};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use nix::unistd::Pid;
 
 use super::{environment, sweep};
+use crate::os;
 
 static SPARED: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
 
@@ -94,12 +94,15 @@ pub(super) fn pid_of(child: &Child) -> Pid {
     Pid::from_raw(child.id().cast_signed())
 }
 
-/// Makes proofgate the second subreaper.
-pub(super) fn adopt_orphans() -> io::Result<()> {
-    // `server & exec proofgate run` hands over children that are not ours to end.
-    static INHERITED: Once = Once::new();
-    INHERITED.call_once(|| spared().extend(sweep::children()));
-    sweep::adopt_orphans()
+/// Makes proofgate the second subreaper, and says whether the system lets it be one.
+pub(super) fn adopt_orphans() -> bool {
+    static ADOPTS: LazyLock<bool> = LazyLock::new(|| {
+        os::keep_memory_private();
+        // `server & exec proofgate run` hands over children that are not ours to end.
+        spared().extend(sweep::children());
+        os::adopt_orphans()
+    });
+    *ADOPTS
 }
 
 /// The children that proofgate did not start.
@@ -109,9 +112,4 @@ pub(super) fn orphans() -> Vec<Pid> {
     let mut children: BTreeSet<_> = sweep::children().into_iter().collect();
     children.extend(sweep::found_by_parent());
     children.into_iter().filter(|pid| !spared.contains(pid)).collect()
-}
-
-/// This very binary, even after a proof has rebuilt the file that it was started from.
-pub(super) fn own_executable() -> io::Result<PathBuf> {
-    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
 }

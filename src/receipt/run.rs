@@ -9,7 +9,7 @@ use super::{PredicateType, Statement, Subject, Tool, Unit};
 use crate::digest::Digest;
 use crate::error::{Code, Diagnostics};
 use crate::plan::{NodeId, Plan, Shard};
-use crate::process::CONTAINMENT;
+use crate::process;
 use crate::proof::{NodeReport, Protected, ReviewItem, Run, Verdict};
 use crate::workspace::{Base, Commit, Scan, TREE_ALGORITHM, Workspace};
 
@@ -137,7 +137,7 @@ impl Statement<RunPredicate> {
                 nodes: plan.nodes.keys().cloned().collect(),
             },
             shard: None,
-            containment: CONTAINMENT.to_owned(),
+            containment: process::containment().to_owned(),
             counts: run.counts(),
             nodes: run.nodes.clone(),
             units: super::units(ran, workspace.root(), &run.scan.tree),

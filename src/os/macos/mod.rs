@@ -1,5 +1,8 @@
 //! macOS.
 
+pub(super) mod namespaces;
+pub(super) mod processes;
+
 use std::path::{Path, PathBuf};
 
 /// None: a sandbox mounts nothing here. It refuses the read instead.

@@ -16,10 +16,10 @@ use std::process::{Child, Command, ExitCode};
 use nix::sys::signal::Signal;
 
 use super::KEEPER;
-use super::namespaces::{self, During};
+use crate::os::{self, During};
 use crate::process::protocol::{Channel, Order, SupervisorReply};
 use crate::process::sweep::Swept;
-use crate::process::{Ending, supervisor, tool};
+use crate::process::{Ending, supervisor};
 
 const INIT: &str = "__init";
 /// Each side says this when its part is done. Init says anything else to tell why it failed.
@@ -56,15 +56,12 @@ fn keep() -> io::Result<()> {
 fn set_up(init: &mut Option<Child>) -> Result<(), String> {
     // Away from Ctrl-C and from a KILL to proofgate's group, init gets to sweep in order.
     nix::unistd::setsid().during("start a session")?;
-    namespaces::close_inherited_files()?;
-    let ids = namespaces::enter()?;
-    namespaces::cover(std::env::args_os().skip(2).map(PathBuf::from))?;
-    namespaces::raise_loopback().during("bring the loopback interface up")?;
+    let ids = os::isolate(std::env::args_os().skip(2).map(PathBuf::from))?;
 
     let mut start = || {
         let (ours, theirs) = UnixStream::pair()?;
         let ours = File::from(OwnedFd::from(ours));
-        let mut command = Command::new(tool::own_executable()?);
+        let mut command = Command::new(os::own_executable()?);
         *init = Some(command.arg0("proofgate").arg(INIT).stdout(OwnedFd::from(theirs)).spawn()?);
         drop(command);
         io::Result::Ok((hear(&ours)?, ours))
@@ -81,7 +78,7 @@ fn set_up(init: &mut Option<Child>) -> Result<(), String> {
 
 fn init() -> io::Result<()> {
     let mut keeper = File::from(io::stdout().as_fd().try_clone_to_owned()?);
-    if let Err(error) = namespaces::seal() {
+    if let Err(error) = os::seal_namespaces() {
         return keeper.write_all(error.as_bytes());
     }
     keeper.write_all(READY.as_bytes())?;

@@ -2,6 +2,7 @@
 
 #[cfg(target_os = "linux")]
 mod containment;
+mod detached;
 mod environment;
 mod interrupts;
 mod limits;

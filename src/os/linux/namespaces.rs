@@ -2,7 +2,8 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::fd::RawFd;
+use std::os::fd::{AsRawFd, RawFd};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use nix::libc;
@@ -11,21 +12,38 @@ use nix::sched::{CloneFlags, unshare};
 use nix::sys::socket::{AddressFamily, SockFlag, SockProtocol, SockType, socket};
 use nix::unistd::{getegid, geteuid};
 
+use crate::os::During;
+
 const NONE: Option<&str> = None;
 const INERT: MsFlags = MsFlags::MS_NOSUID.union(MsFlags::MS_NODEV).union(MsFlags::MS_NOEXEC);
 
-pub(super) trait During<T> {
-    fn during(self, step: &str) -> Result<T, String>;
-}
+/// Follows a file or a folder, should it be moved.
+#[derive(Debug)]
+pub(crate) struct PathHandle(File);
 
-impl<T, E: Into<io::Error>> During<T> for Result<T, E> {
-    fn during(self, step: &str) -> Result<T, String> {
-        self.map_err(|error| format!("cannot {step}: {}", error.into()))
+impl PathHandle {
+    /// Opens anything, a FIFO or an unreadable file too, without touching it.
+    pub(crate) fn open(path: &Path) -> Option<Self> {
+        File::options().read(true).custom_flags(libc::O_PATH).open(path).ok().map(Self)
+    }
+
+    /// A link to where it is now.
+    pub(crate) fn path(&self) -> PathBuf {
+        format!("/proc/self/fd/{}", self.0.as_raw_fd()).into()
     }
 }
 
+/// Enters namespaces with only a loopback interface, in which each of `hidden` is empty.
+pub(crate) fn isolate(hidden: impl Iterator<Item = PathBuf>) -> Result<Ids, String> {
+    close_inherited_files()?;
+    let ids = enter()?;
+    cover(hidden)?;
+    raise_loopback().during("bring the loopback interface up")?;
+    Ok(ids)
+}
+
 /// A socket or a key that proofgate's caller left open would be a way around the namespaces.
-pub(super) fn close_inherited_files() -> Result<(), String> {
+fn close_inherited_files() -> Result<(), String> {
     let entries = fs::read_dir("/proc/self/fd").during("list the open files")?;
     let open: Vec<RawFd> =
         entries.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
@@ -36,14 +54,14 @@ pub(super) fn close_inherited_files() -> Result<(), String> {
 }
 
 /// The id maps under which a command is the user that it would be without isolation.
-pub(super) struct Ids {
+pub(crate) struct Ids {
     users: String,
     groups: String,
 }
 
 impl Ids {
     /// Once init has mounted /proc, it is the keeper's too.
-    pub(super) fn give_to_init(&self) -> Result<(), String> {
+    pub(crate) fn give_to_init(&self) -> Result<(), String> {
         self.write("/proc/1")
     }
 
@@ -54,7 +72,7 @@ impl Ids {
 }
 
 /// Enters new mount, network and IPC namespaces, with a new process table for the next child.
-pub(super) fn enter() -> Result<Ids, String> {
+fn enter() -> Result<Ids, String> {
     let (user, group) = (geteuid(), getegid());
     let all = CloneFlags::CLONE_NEWNS
         | CloneFlags::CLONE_NEWNET
@@ -91,7 +109,7 @@ fn unchanged(map: &str) -> Result<String, String> {
 }
 
 /// Mounts an empty, read-only file or folder over each of `places`.
-pub(super) fn cover(places: impl Iterator<Item = PathBuf>) -> Result<(), String> {
+fn cover(places: impl Iterator<Item = PathBuf>) -> Result<(), String> {
     // The covers are made over /proc, the one folder that is sure to exist and to hold no place.
     let (workshop, file, folder) = ("/proc", Path::new("/proc/file"), Path::new("/proc/folder"));
     let make = || {
@@ -140,7 +158,7 @@ pub(super) fn raise_loopback() -> io::Result<()> {
 }
 
 /// Init's part: shows the new process table, then gives up all power over the namespaces.
-pub(super) fn seal() -> Result<(), String> {
+pub(crate) fn seal_namespaces() -> Result<(), String> {
     mount(Some("proc"), "/proc", Some("proc"), INERT, NONE).during("mount /proc")?;
     unshare(CloneFlags::CLONE_NEWUSER).during("create a user namespace")
 }
