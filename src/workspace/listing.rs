@@ -13,6 +13,7 @@ use std::sync::Arc;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::litter::is_litter;
+use super::spelling::{NameRules, Respeller};
 use super::{Git, TreePath, Workspace, masks, parallel};
 use crate::error::{Error, Result};
 use crate::read;
@@ -37,7 +38,14 @@ pub(super) struct Listing {
 /// The rules of one `.gitignore`, and those of the folders above it.
 struct IgnoreRules {
     own: Gitignore,
+    names: NameRules,
     outer: Option<Arc<IgnoreRules>>,
+}
+
+/// What holds for a whole walk.
+struct WalkContext {
+    masks: Vec<TreePath>,
+    names: NameRules,
 }
 
 struct Folder {
@@ -61,10 +69,11 @@ struct Walk {
 
 impl Workspace {
     pub(super) fn list(&self) -> Result<Listing> {
-        let root = Folder { path: TreePath::default(), rules: self.rules_from_above() };
-        let mut masks = self.mounted_masks();
+        let names = self.git().map(Git::name_rules).transpose()?.unwrap_or_default();
+        let root = Folder { path: TreePath::default(), rules: self.rules_from_above(names) };
+        let mut context = WalkContext { masks: self.mounted_masks(), names };
         let (walk, tracked) = parallel::both(
-            || self.walk(vec![root], &masks),
+            || self.walk(vec![root], &context),
             || self.git().map(Git::tracked).transpose(),
         );
         let mut walk = walk?;
@@ -72,20 +81,27 @@ impl Workspace {
         let nested = std::mem::take(&mut walk.tracked);
         tracked.extend(&nested);
         tracked.sort();
-        masks.append(&mut walk.refused);
+        context.masks.append(&mut walk.refused);
         walk.litter.retain(|path| tracked.binary_search(&path).is_ok());
         walk.files.append(&mut walk.litter);
         walk.files.sort();
 
-        let mut walked = walk.files.iter().peekable();
-        let unwalked = tracked.iter().filter(|path| {
-            while walked.next_if(|file| file < *path).is_some() {}
-            walked.peek() != Some(*path)
-        });
-        let unwalked: Vec<TreePath> = unwalked.map(|path| (*path).clone()).collect();
+        let mut unwalked = missing_from(&walk.files, &tracked);
+        let mut respeller = Respeller::new(&self.root, context.names, &unwalked);
+        let mut respelled = false;
+        for path in walk.files.iter_mut().chain(&mut walk.ignore_files) {
+            // Most paths are spelled right, and this is the quickest way to see it.
+            let is_plain = unwalked.is_empty() && path.as_bytes().is_ascii();
+            respelled |=
+                !is_plain && tracked.binary_search(&&*path).is_err() && respeller.respell(path);
+        }
+        if respelled {
+            walk.files.sort();
+            unwalked = missing_from(&walk.files, &tracked);
+        }
         let mut files = std::mem::take(&mut walk.files);
         if !unwalked.is_empty() {
-            files.extend(self.tracked_but_ignored(unwalked, &walk.ignored, &masks)?);
+            files.extend(self.tracked_but_ignored(unwalked, &walk.ignored, &context)?);
             files.sort();
             files.dedup();
         }
@@ -97,7 +113,7 @@ impl Workspace {
             ignored: walk.ignored,
             untracked_ignore_files: walk.ignore_files,
             work_trees: walk.work_trees,
-            masks,
+            masks: context.masks,
         })
     }
 
@@ -106,26 +122,27 @@ impl Workspace {
         &self,
         unwalked: Vec<TreePath>,
         ignored: &[TreePath],
-        masks: &[TreePath],
+        context: &WalkContext,
     ) -> Result<Vec<TreePath>> {
         let skipped: std::collections::HashSet<&Path> =
             ignored.iter().chain(&self.left_out).map(TreePath::as_path).collect();
         let (submodules, mut files): (Vec<_>, Vec<_>) = unwalked
             .into_iter()
             .filter(|path| path.as_path().ancestors().any(|part| skipped.contains(part)))
-            .filter(|path| !masks::is_behind(masks, path))
+            .filter(|path| !masks::is_behind(&context.masks, path))
             .partition(|path| {
                 self.root.join(path).symlink_metadata().is_ok_and(|found| found.is_dir())
             });
         let submodules = submodules.into_iter().map(|path| Folder { path, rules: None });
-        files.extend(self.walk(submodules.collect(), masks)?.files);
+        files.extend(self.walk(submodules.collect(), context)?.files);
         Ok(files)
     }
 
-    fn walk(&self, mut level: Vec<Folder>, masks: &[TreePath]) -> Result<Walk> {
+    fn walk(&self, mut level: Vec<Folder>, context: &WalkContext) -> Result<Walk> {
         let mut all = Walk::default();
         while !level.is_empty() {
-            for found in parallel::map(&level, || (), |(), folder| self.read_folder(folder, masks))?
+            for found in
+                parallel::map(&level, || (), |(), folder| self.read_folder(folder, context))?
             {
                 all.files.extend(found.files);
                 all.folders.extend(found.folders);
@@ -141,7 +158,7 @@ impl Workspace {
         Ok(all)
     }
 
-    fn read_folder(&self, folder: &Folder, masks: &[TreePath]) -> Result<Walk> {
+    fn read_folder(&self, folder: &Folder, context: &WalkContext) -> Result<Walk> {
         let absolute = self.root.join(&folder.path);
         let mut found = Walk::default();
         let mut entries = match entries_of(&absolute) {
@@ -169,7 +186,7 @@ impl Workspace {
                 .extend(nested.tracked()?.iter().map(|path| folder.path.join(path.as_bytes())));
         }
         if has(IGNORE_FILE) {
-            rules = IgnoreRules::read(&absolute, rules);
+            rules = IgnoreRules::read(&absolute, context.names, rules);
             found.ignore_files.push(folder.path.join(IGNORE_FILE.as_bytes()));
         }
 
@@ -187,7 +204,7 @@ impl Workspace {
             let absolute = Path::new(OsStr::from_bytes(&inside));
             if rules.as_ref().is_some_and(|rules| rules.ignore(absolute, is_folder)) {
                 found.ignored.push(path);
-            } else if masks.contains(&path) {
+            } else if context.masks.contains(&path) {
                 continue;
             } else if is_folder {
                 found.folders.push(Folder { path, rules: rules.clone() });
@@ -207,11 +224,11 @@ impl Workspace {
     }
 
     /// The rules between the git top level and the root, unless they ignore the root itself.
-    fn rules_from_above(&self) -> Option<Arc<IgnoreRules>> {
+    fn rules_from_above(&self, names: NameRules) -> Option<Arc<IgnoreRules>> {
         let mut folder = self.git()?.top_level().to_owned();
         let mut rules = None;
         for step in self.root.strip_prefix(&folder).ok()?.iter() {
-            rules = IgnoreRules::read(&folder, rules);
+            rules = IgnoreRules::read(&folder, names, rules);
             folder.push(step);
             if rules.as_ref().is_some_and(|rules| rules.ignore(&folder, true)) {
                 return None;
@@ -219,6 +236,16 @@ impl Workspace {
         }
         rules
     }
+}
+
+/// Both lists are sorted.
+fn missing_from(files: &[TreePath], tracked: &[&TreePath]) -> Vec<TreePath> {
+    let mut files = files.iter().peekable();
+    let missing = tracked.iter().filter(|path| {
+        while files.next_if(|file| file < *path).is_some() {}
+        files.peek() != Some(*path)
+    });
+    missing.map(|path| (*path).clone()).collect()
 }
 
 fn entries_of(folder: &Path) -> io::Result<Vec<(OsString, bool)>> {
@@ -229,26 +256,27 @@ fn entries_of(folder: &Path) -> io::Result<Vec<(OsString, bool)>> {
 
 impl IgnoreRules {
     /// A file or a line that cannot be read excludes nothing, which is the safe side.
-    fn read(folder: &Path, outer: Option<Arc<Self>>) -> Option<Arc<Self>> {
+    fn read(folder: &Path, names: NameRules, outer: Option<Arc<Self>>) -> Option<Arc<Self>> {
         let path = folder.join(IGNORE_FILE);
         let file = read::open_beneath(folder, Path::new(IGNORE_FILE)).ok();
         let Some(bytes) = file.and_then(|file| read::bounded(file, &path, MAX_IGNORE_FILE).ok())
         else {
             return outer;
         };
-        let mut builder = GitignoreBuilder::new(folder);
+        let mut builder = GitignoreBuilder::new(names.as_read(folder));
+        let _never_fails = builder.case_insensitive(names.ignores_case);
         for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines() {
             // Braces are alternatives to the crate and plain characters to git.
             let _skipped = builder.add_line(None, &line.replace('{', "\\{").replace('}', "\\}"));
         }
         match builder.build() {
-            Ok(own) => Some(Arc::new(Self { own, outer })),
+            Ok(own) => Some(Arc::new(Self { own, names, outer })),
             Err(_) => outer,
         }
     }
 
     fn ignore(&self, path: &Path, is_folder: bool) -> bool {
-        match self.own.matched(path, is_folder) {
+        match self.own.matched(self.names.as_read(path), is_folder) {
             ignore::Match::None => {
                 self.outer.as_ref().is_some_and(|outer| outer.ignore(path, is_folder))
             }

@@ -15,6 +15,7 @@ mod outside;
 pub(crate) mod parallel;
 mod path;
 mod scan;
+mod spelling;
 mod temp;
 mod tree;
 mod work_trees;

@@ -41,7 +41,7 @@ pub(super) fn is_checkout(folder: &Path) -> bool {
 }
 
 /// The folder that all work trees of the checkout at `top_level` share.
-fn repository(top_level: &Path) -> Option<PathBuf> {
+pub(super) fn repository(top_level: &Path) -> Option<PathBuf> {
     repository_of_linked(top_level)
         .or_else(|| git_folder(top_level))
         .or_else(|| top_level.join(".git").canonicalize().ok())

@@ -3,6 +3,7 @@
 mod litter;
 #[cfg(target_os = "linux")]
 mod masks;
+mod names;
 #[cfg(target_os = "linux")]
 mod refused_calls;
 
