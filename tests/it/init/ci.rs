@@ -168,6 +168,7 @@ fn the_job_of_a_subfolder_is_at_the_top() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "the job is for Linux, and needs its sha256sum")]
 fn the_job_takes_an_archive_only_with_its_hash() {
     let repo = go_repo();
     repo.script("../release/top/proofgate", "echo unpacked");

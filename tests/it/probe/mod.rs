@@ -16,7 +16,7 @@ const SUITE: &str = r#"echo "run $*" >> "$HOME/runs"
 if grep -q 'not code' ${CODE:-shop.py}; then echo 'SyntaxError'; exit 2; fi
 [ $# = 0 ] && set -- tests/test_*.py
 sed -n 's/^# //p' "$@" > "$TMPDIR/tests.$$"
-echo "1..$(wc -l < "$TMPDIR/tests.$$")"
+echo "1..$(grep -c '' "$TMPDIR/tests.$$")"
 status=0
 while IFS=: read -r name check; do
     if (eval "$check"); then echo "ok - $name"; else echo "not ok - $name"; status=1; fi
