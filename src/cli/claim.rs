@@ -36,7 +36,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let draft = Draft {
         workspace: &project.workspace,
         store: &project.store,
-        session: args.session.current()?,
+        session: args.session.current(&project.store)?,
         base: base.as_deref(),
         summary: args.summary,
         entry_points: args.entry_points,

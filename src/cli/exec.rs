@@ -6,10 +6,12 @@ use std::path::Path;
 use super::{Context, Project};
 use crate::error::{Error, Exit, Result};
 use crate::evidence::{CommandLine, Executor, Ledger, SessionId};
+use crate::hook;
 use crate::lab::Bytecode;
 use crate::plan::Period;
 use crate::process::Stream;
 use crate::report::evidence::ExecReport;
+use crate::store::Store;
 use crate::workspace::Globs;
 
 #[derive(Debug, clap::Args)]
@@ -32,14 +34,14 @@ pub(super) struct Args {
 
 #[derive(Debug, clap::Args)]
 pub(super) struct SessionArg {
-    /// The agent's session [default: $PROOFGATE_SESSION, $CLAUDE_CODE_SESSION_ID or $CODEX_THREAD_ID]
+    /// The agent's session [default: $PROOFGATE_SESSION, else that of the agent's host]
     #[arg(long, value_name = "ID")]
     session: Option<String>,
 }
 
 impl SessionArg {
-    pub(super) fn current(self) -> Result<Option<SessionId>> {
-        SessionId::current(self.session)
+    pub(super) fn current(self, store: &Store) -> Result<Option<SessionId>> {
+        hook::current_session(self.session, store)
     }
 }
 
@@ -70,7 +72,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         bytecode: Bytecode::choose(workspace, &scan, Some(store)),
         workspace,
         may_change: &project.may_change(),
-        session: args.session.current()?,
+        session: args.session.current(store)?,
         timeout: args.timeout.timeout.0,
         keeps_streams: !console.is_json(),
     };

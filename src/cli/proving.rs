@@ -5,10 +5,10 @@ use std::num::NonZero;
 use super::target::TargetArg;
 use super::{Context, Project};
 use crate::error::Result;
-use crate::evidence;
 use crate::plan::Plan;
 use crate::proof::{self, ProofOptions, ProtectedMode, Run};
 use crate::report::run::Progress;
+use crate::{evidence, hook};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct ProofArgs {
@@ -72,7 +72,8 @@ impl Context {
         let progress = Progress::new(&self.console);
         let Project { workspace, store, .. } = project;
         let run = proof::prove(workspace, store, plan, options, &|event| progress.show(event))?;
-        let _only_for_claims = evidence::record_run(&run, plan, workspace, store);
+        let _only_for_claims = hook::current_session(None, store)
+            .and_then(|session| evidence::record_run(&run, plan, workspace, store, session));
         Ok(run)
     }
 }

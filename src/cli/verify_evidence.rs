@@ -44,7 +44,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let publisher = args.receipt.publisher(&mut project)?;
     // Evidence needs no plan, but one with faults cannot say what it would hold.
     let plan = project.plan_path.as_ref().map(|_| project.plan()).transpose()?;
-    let session = args.session.current()?;
+    let session = args.session.current(&project.store)?;
     let id = session.as_ref().map(ToString::to_string);
     let verifier = Verifier {
         plan: plan.as_ref(),

@@ -238,6 +238,8 @@ codes! {
     "Hooks" {
         /// The host's settings file cannot be merged into
         InvalidSettings = "invalid_settings", BadInput, "correct the host's settings file; it was left as it was";
+        /// The host runs the hook only when it is started in the project, which is a subfolder of the repository
+        HookInSubfolder = "hook_in_subfolder", BadInput, "start the host in that folder, or keep a plan at the top";
         /// The hook's input is not the host's payload
         InvalidPayload = "invalid_payload", BadInput, "`hook run` expects the host's JSON payload on standard input";
         /// The agent stopped, and its work is not verified

@@ -26,8 +26,6 @@ use crate::workspace::{Globs, TempFolder, Tree, Workspace};
 const OUTPUT_LIMIT: u64 = 1 << 30;
 /// A claim can admit only those by name.
 const MAX_NAMED_FAILURES: usize = 200;
-const SESSION_VARIABLES: [&str; 3] =
-    ["PROOFGATE_SESSION", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID"];
 
 /// The agent's conversation, as its host names it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,15 +35,11 @@ pub(crate) struct SessionId(String);
 impl SessionId {
     const MAX_BYTES: usize = 256;
 
-    /// The one that is `named`, else the one that the environment gives.
-    pub(crate) fn current(named: Option<String>) -> Result<Option<Self>> {
-        let variables = SESSION_VARIABLES.iter().filter_map(|name| std::env::var(name).ok());
-        match named.into_iter().chain(variables).find(|name| !name.trim().is_empty()) {
-            Some(name) if name.len() > Self::MAX_BYTES => {
-                Err(too_long("the session's name", Self::MAX_BYTES))
-            }
-            name => Ok(name.map(|name| Self(name.trim().to_owned()))),
+    pub(crate) fn new(name: &str) -> Result<Self> {
+        if name.len() > Self::MAX_BYTES {
+            return Err(too_long("the session's name", Self::MAX_BYTES));
         }
+        Ok(Self(name.trim().to_owned()))
     }
 }
 

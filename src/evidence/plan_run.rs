@@ -47,6 +47,7 @@ pub(crate) fn record_run(
     plan: &Plan,
     workspace: &Workspace,
     store: &Store,
+    session: Option<SessionId>,
 ) -> Result<()> {
     let positives: Vec<_> =
         run.nodes.iter().filter_map(|it| PositiveRun::of(plan.nodes.get(&it.id)?, it)).collect();
@@ -64,7 +65,7 @@ pub(crate) fn record_run(
         return Ok(());
     }
     store.remember_tree(after)?;
-    let run = PlanRun { workspace, plan, session: SessionId::current(None)?, before, after };
+    let run = PlanRun { workspace, plan, session, before, after };
     for positive in positives {
         Ledger::append(store, run.execution(positive))?;
     }

@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 
 use super::host::EventKind;
 use super::{BLOCK_HEADLINE, Dialect, Host};
+use crate::digest::Digest;
 use crate::error::{Code, Problem, Result};
 use crate::read;
 
@@ -21,7 +22,6 @@ const NOTIFICATION_TAGS: [&str; 4] =
 #[derive(Debug)]
 pub(crate) struct Payload {
     /// The host that runs the hook. Copilot and Cursor also run the one that was installed for Claude Code.
-    #[allow(dead_code, reason = "no decision reads it yet")]
     pub(crate) sender: Host,
     pub(crate) dialect: Dialect,
     #[allow(dead_code, reason = "no decision reads it yet")]
@@ -32,6 +32,8 @@ pub(crate) struct Payload {
     pub(crate) session: String,
     /// Where the agent works, which for a subagent may be its own work tree. Cursor can have several.
     pub(crate) directories: Vec<PathBuf>,
+    /// Of the whole text.
+    pub(super) digest: Digest,
 }
 
 /// When a notice in a reply reaches the person.
@@ -183,7 +185,7 @@ impl Payload {
         let cwd = keys.cwd.filter(|cwd| !cwd.as_os_str().is_empty());
         let roots = keys.workspace_roots.filter(|roots| !roots.is_empty());
         let directories = roots.unwrap_or_else(|| vec![cwd.unwrap_or_else(|| ".".into())]);
-        Ok(Self { sender, dialect, notices, event, session, directories })
+        Ok(Self { sender, dialect, notices, event, session, directories, digest: Digest::of(text) })
     }
 }
 

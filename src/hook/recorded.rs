@@ -15,6 +15,11 @@ pub(super) fn exec_can_run(node: &Node) -> bool {
     node.env.set.is_empty() && node.shell == Shell::default() && !node.isolate
 }
 
+/// How the agent is told to run `command`. An allow rule matches it only letter for letter.
+pub(crate) fn exec_line(command: &str) -> String {
+    format!("proofgate exec -c '{}'", command.trim().replace('\'', r"'\''"))
+}
+
 /// Those of `nodes` whose positive has passed on `tree`, with or without the files `claims`.
 /// A ledger that cannot be read vouches for none.
 pub(super) fn passes(

@@ -6,6 +6,7 @@ mod drift;
 mod evidence;
 mod gate;
 mod hook;
+mod hosts;
 mod init;
 mod isolation;
 mod manual;

@@ -10,29 +10,24 @@ use crate::read;
 pub(super) struct Candidates {
     /// The one that the host reads in this project.
     pub(super) read: &'static str,
-    pub(super) others: Vec<&'static str>,
-}
-
-impl Candidates {
-    /// The first of `preferred` that exists, else `usual`.
-    fn choose(root: &Path, preferred: &[&'static str], usual: &'static str) -> Self {
-        let read = preferred.iter().copied().find(|name| root.join(name).exists()).unwrap_or(usual);
-        let all = preferred.iter().copied().chain([usual]);
-        Self { read, others: all.filter(|name| *name != read).collect() }
-    }
+    pub(super) all: Vec<&'static str>,
 }
 
 pub(super) fn settings(root: &Path, host: Host) -> Candidates {
-    Candidates::choose(root, host.profile().hook_files, host.profile().settings)
+    let (usual, preferred) = (host.profile().settings, host.profile().hook_files);
+    let read = first_present(root, preferred).unwrap_or(usual);
+    Candidates { read, all: [preferred, &[usual]].concat() }
 }
 
 pub(super) fn instructions(root: &Path, host: Host) -> Candidates {
     let (own, fallbacks) = (host.profile().instructions, host.profile().fallback_instructions);
-    if has_own_file(root, own) {
-        Candidates { read: own, others: fallbacks.to_vec() }
-    } else {
-        Candidates::choose(root, fallbacks, own)
-    }
+    let read =
+        if has_own_file(root, own) { own } else { first_present(root, fallbacks).unwrap_or(own) };
+    Candidates { read, all: [&[own], fallbacks].concat() }
+}
+
+fn first_present(root: &Path, names: &[&'static str]) -> Option<&'static str> {
+    names.iter().copied().find(|name| root.join(name).exists())
 }
 
 /// Whether the project has a file `name` that an earlier `install` did not make.

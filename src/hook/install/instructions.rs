@@ -12,7 +12,7 @@ use crate::hook::Host;
 const BEGIN: &str = "<!-- proofgate:begin";
 const BEGIN_ENDS: &str = "-->";
 const END: &str = "<!-- proofgate:end -->";
-const LINES: &str = "\
+pub(super) const LINES: &str = "\
 When you stop, proofgate runs the checks in its plan (`proofgate.toml`) and sends you back if one fails that should hold.
 Run tests as `proofgate exec -c 'COMMAND'` with the plan's own command: a pass on the final files is not run again.
 When a test fails, fix the code. Do not skip, delete or weaken a test, and do not edit the plan or the files under its `protect`, unless you are asked to.
@@ -50,6 +50,10 @@ pub(super) fn without_host(file: &str, text: &str, host: Host) -> Result<String>
         "" => before.strip_suffix(newline).unwrap_or(before).to_owned(),
         _ => [before, after.strip_prefix(newline).unwrap_or(after)].concat(),
     })
+}
+
+pub(super) fn are_in(text: &str) -> bool {
+    text.contains(BEGIN)
 }
 
 /// Whether `text` holds the marked lines and nothing else.

@@ -1,5 +1,6 @@
 //! Puts the hook into a host's project settings and the agent's instructions, or takes it out.
 
+mod allow_rules;
 mod files;
 mod instructions;
 mod settings;
@@ -14,7 +15,10 @@ use super::{DEFAULT_BUDGET, Host, budget};
 use crate::error::{Code, Error, Problem, Result};
 use crate::plan::Plan;
 use crate::read;
+use crate::workspace::Workspace;
 use crate::workspace::write::{self, Access};
+pub(crate) use allow_rules::AllowRules;
+use settings::HookEntry;
 
 const MAX_BYTES: u64 = 16 << 20;
 /// What the host allows beyond the budget, for ending the proofs and answering.
@@ -24,7 +28,7 @@ const BYTE_ORDER_MARK: &str = "\u{feff}";
 #[derive(Debug, Serialize)]
 pub(crate) struct SettingsChange {
     /// From the root.
-    pub(crate) path: &'static str,
+    pub(crate) path: PathBuf,
     pub(crate) action: Action,
 }
 
@@ -37,15 +41,63 @@ pub(crate) enum Action {
     Unchanged,
 }
 
-pub(crate) fn install(root: &Path, host: Host, plan: Option<&Plan>) -> Result<Vec<SettingsChange>> {
-    let timeout = plan.map_or(DEFAULT_BUDGET, budget).0 + MARGIN;
-    let add_hook = |file: &str, text: &str| settings::with_hook(file, text, host, timeout);
-    let add_lines = |file: &str, text: &str| instructions::with_host(file, text, host);
-    apply(root, host, Some((&add_hook, &add_lines)))
+#[derive(Debug, Default)]
+pub(crate) struct Installation {
+    pub(crate) files: Vec<SettingsChange>,
+    pub(crate) allowed: AllowRules,
+    pub(crate) warnings: Vec<Problem>,
 }
 
-pub(crate) fn uninstall(root: &Path, host: Host) -> Result<Vec<SettingsChange>> {
-    apply(root, host, None)
+pub(crate) fn install(
+    workspace: &Workspace,
+    host: Host,
+    plan: Option<&Plan>,
+) -> Result<Installation> {
+    let timeout = plan.map_or(DEFAULT_BUDGET, budget).0 + MARGIN;
+    let allowed = if host.profile().takes_allow_rules {
+        AllowRules::of(plan)?
+    } else {
+        AllowRules::default()
+    };
+    let (_, entry) = placement(workspace, host)?;
+    let add_hook =
+        |file: &str, text: &str| settings::with_hook(file, text, entry, timeout, &allowed.rules);
+    let add_lines = |file: &str, text: &str| instructions::with_host(file, text, host);
+    let files = apply(workspace, host, Some((&add_hook, &add_lines)))?;
+
+    let mut warnings = Vec::new();
+    if workspace.root() != workspace.top_level() && !host.profile().reads_at_top {
+        let folder = workspace.root_from_top().display();
+        let message = format!(
+            "the project is in {folder}, and a session that is started at the top of the repository runs no hook"
+        );
+        warnings.push(Problem::new(Code::HookInSubfolder, message));
+    }
+    Ok(Installation { files, allowed, warnings })
+}
+
+pub(crate) fn uninstall(workspace: &Workspace, host: Host) -> Result<Installation> {
+    Ok(Installation { files: apply(workspace, host, None)?, ..Installation::default() })
+}
+
+/// The agent's instructions, unless the file that `host` reads in `root` has them.
+pub(crate) fn missing_instructions(root: &Path, host: Host) -> Option<&'static str> {
+    let text = read::text(&root.join(files::instructions(root, host).read), MAX_BYTES);
+    if text.is_ok_and(|text| instructions::are_in(&text)) {
+        None
+    } else {
+        Some(instructions::LINES)
+    }
+}
+
+/// The folder whose settings get the hook, and the hook's entry there.
+fn placement(workspace: &Workspace, host: Host) -> Result<(&Path, HookEntry<'_>)> {
+    if workspace.root() == workspace.top_level() || !host.profile().reads_at_top {
+        return Ok((workspace.root(), HookEntry { host, project: None }));
+    }
+    let unnameable = || refusal(host.profile().settings, "cannot name a folder that is not UTF-8");
+    let project = workspace.root_from_top().to_str().ok_or_else(unnameable)?;
+    Ok((workspace.top_level(), HookEntry { host, project: Some(project) }))
 }
 
 /// Gives a file's next text from its name and its present text.
@@ -54,32 +106,37 @@ type Rewrite<'a> = &'a dyn Fn(&str, &str) -> Result<String>;
 /// Makes the `additions` to the settings and the instructions that the host reads, and takes the hook
 /// out of every other file. All are drafted before any is written, so that a refusal changes nothing.
 fn apply(
-    root: &Path,
+    workspace: &Workspace,
     host: Host,
     additions: Option<(Rewrite, Rewrite)>,
 ) -> Result<Vec<SettingsChange>> {
+    let root = workspace.root();
+    let (settings_folder, entry) = placement(workspace, host)?;
     let (add_hook, add_lines) = additions.unzip();
-    let remove_hook: Rewrite = &|file, text| settings::without_hook(file, text, host);
+    let remove_hook: Rewrite = &|file, text| settings::without_hook(file, text, entry);
+    let remove_unread_hook: Rewrite =
+        &|file, text| settings::without_hook(file, text, HookEntry { host, project: None });
     let remove_lines: Rewrite = &|file, text| instructions::without_host(file, text, host);
-    let mut drafts: Vec<FileDraft> = Vec::new();
-    for (candidates, add, remove) in [
-        (files::settings(root, host), add_hook, remove_hook),
-        (files::instructions(root, host), add_lines, remove_lines),
-    ] {
-        drafts.push(FileDraft::of(root, candidates.read, add.unwrap_or(remove))?);
+    let (hooks, lines) = (files::settings(root, host), files::instructions(root, host));
+    let mut drafts = vec![
+        FileDraft::of(settings_folder, hooks.read, add_hook.unwrap_or(remove_hook))?,
+        FileDraft::of(root, lines.read, add_lines.unwrap_or(remove_lines))?,
+    ];
+    for (candidates, remove) in [(hooks, remove_unread_hook), (lines, remove_lines)] {
         // A file that the host does not read is no reason to refuse.
-        for other in candidates.others.iter().flat_map(|name| FileDraft::of(root, name, remove)) {
+        for other in candidates.all.iter().flat_map(|name| FileDraft::of(root, name, remove)) {
             if other.after != other.before && drafts.iter().all(|it| it.target != other.target) {
                 drafts.push(other);
             }
         }
     }
-    drafts.into_iter().map(FileDraft::write).collect()
+    drafts.into_iter().map(|draft| draft.write(root)).collect()
 }
 
 /// A file's next content. Empty text stands for no file.
 struct FileDraft<'a> {
-    root: &'a Path,
+    /// The root, or the top of the repository.
+    folder: &'a Path,
     name: &'static str,
     /// Where links lead: CLAUDE.md is often a link to AGENTS.md.
     target: PathBuf,
@@ -88,19 +145,19 @@ struct FileDraft<'a> {
 }
 
 impl<'a> FileDraft<'a> {
-    fn of(root: &'a Path, name: &'static str, rewrite: Rewrite) -> Result<Self> {
-        let target = resolve(root, name)?;
+    fn of(folder: &'a Path, name: &'static str, rewrite: Rewrite) -> Result<Self> {
+        let target = resolve(folder, name)?;
         let bytes = if target.exists() { read::bytes(&target, MAX_BYTES)? } else { Vec::new() };
         let before = String::from_utf8(bytes).map_err(|_| refusal(name, "is not UTF-8 text"))?;
         let after = match before.strip_prefix(BYTE_ORDER_MARK) {
             Some(text) => format!("{BYTE_ORDER_MARK}{}", rewrite(name, text)?),
             None => rewrite(name, &before)?,
         };
-        Ok(Self { root, name, target, before, after })
+        Ok(Self { folder, name, target, before, after })
     }
 
-    fn write(self) -> Result<SettingsChange> {
-        let is_plain = self.target == self.root.join(self.name);
+    fn write(self, root: &Path) -> Result<SettingsChange> {
+        let is_plain = self.target == self.folder.join(self.name);
         let action = match self.target.exists() {
             _ if self.after == self.before => Action::Unchanged,
             true if self.after.is_empty() && is_plain => Action::Removed,
@@ -114,13 +171,15 @@ impl<'a> FileDraft<'a> {
             }
             Action::Removed => {
                 write::remove(&self.target)?;
-                for folder in self.target.ancestors().skip(1).take_while(|path| *path != self.root)
+                for folder in
+                    self.target.ancestors().skip(1).take_while(|path| *path != self.folder)
                 {
                     let _only_if_empty = fs::remove_dir(folder);
                 }
             }
         }
-        Ok(SettingsChange { path: self.name, action })
+        let up = root.ancestors().take_while(|folder| *folder != self.folder).map(|_| "..");
+        Ok(SettingsChange { path: up.chain([self.name]).collect(), action })
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 
-use super::refusal;
+use super::{allow_rules, refusal};
 use crate::error::{Code, Error, Problem, Result};
 use crate::hook::Host;
 use crate::hook::host::EventKind;
@@ -13,12 +13,40 @@ use crate::syntax::document::{Document, Format};
 /// For taking a baseline, which may have to hash every file.
 const SHORT_TIMEOUT: Duration = Duration::from_secs(120);
 
+/// Which hook a handler runs.
+#[derive(Clone, Copy)]
+pub(super) struct HookEntry<'a> {
+    pub(super) host: Host,
+    /// The root from the top of the repository, if the settings are up there.
+    pub(super) project: Option<&'a str>,
+}
+
+impl HookEntry<'_> {
+    fn command(self) -> String {
+        let project = self.project.and_then(|folder| shlex::try_quote(folder).ok());
+        let project = project.map(|folder| format!(" --project={folder}")).unwrap_or_default();
+        let Self { host, .. } = self;
+        format!("proofgate hook run {host}{project}{}", host.profile().handler.command_suffix)
+    }
+
+    fn is_run_by(self, handler: &CstObject) -> bool {
+        let command = setting(handler, self.host.profile().handler.command_key).unwrap_or_default();
+        let words = command.as_str().and_then(shlex::split).unwrap_or_default();
+        let from_program = words.iter().skip_while(|word| !word.ends_with("proofgate"));
+        let subcommand = from_program.skip_while(|word| *word != "hook").take(3);
+        subcommand.eq(["hook", "run", self.host.name()])
+            && words.iter().find_map(|word| word.strip_prefix("--project=")) == self.project
+    }
+}
+
 pub(super) fn with_hook(
     file: &str,
     text: &str,
-    host: Host,
+    hook: HookEntry,
     stop_timeout: Duration,
+    allow_rules: &[String],
 ) -> Result<String> {
+    let host = hook.host;
     let misshapen = |fault: &str| refusal(file, fault);
     let root = parse(file, if text.trim().is_empty() { "{}\n" } else { text })?;
     let top = root.object_value().ok_or_else(|| misshapen("does not hold an object"))?;
@@ -27,7 +55,7 @@ pub(super) fn with_hook(
         top.insert(0, "version", 1.into());
     }
     let hooks = if lists_events(file, &top, host) {
-        Some(top)
+        Some(top.clone())
     } else {
         top.object_value_or_create("hooks")
     };
@@ -40,18 +68,29 @@ pub(super) fn with_hook(
         };
         let list = hooks.array_value_or_create(event);
         let list = list.ok_or_else(|| misshapen(&format!("has a `{event}` that is not a list")))?;
-        let own: Vec<_> = handlers(&list).filter(|handler| is_own(handler, host)).collect();
+        let own: Vec<_> = handlers(&list).filter(|handler| hook.is_run_by(handler)).collect();
         if own.is_empty() {
-            list.append(entry(host, kind, timeout));
+            list.append(entry(hook, kind, timeout));
         }
         // What else the person has changed in an entry, such as the program's path, is theirs.
         own.iter().for_each(|handler| raise_timeout(handler, host, timeout));
+    }
+    if !allow_rules.is_empty() {
+        let list = top.object_value_or_create("permissions");
+        let list = list.and_then(|permissions| permissions.array_value_or_create("allow"));
+        let list = list.ok_or_else(|| misshapen("has no list at `permissions.allow`"))?;
+        let present: Vec<_> = list.elements().iter().filter_map(text_of).collect();
+        for rule in allow_rules.iter().filter(|rule| !present.contains(rule)) {
+            list.ensure_multiline();
+            list.append(rule.as_str().into());
+        }
     }
     Ok(root.to_string())
 }
 
 /// Empty if nothing else was in the file.
-pub(super) fn without_hook(file: &str, text: &str, host: Host) -> Result<String> {
+pub(super) fn without_hook(file: &str, text: &str, hook: HookEntry) -> Result<String> {
+    let host = hook.host;
     if text.trim().is_empty() {
         return Ok(text.to_owned());
     }
@@ -61,12 +100,19 @@ pub(super) fn without_hook(file: &str, text: &str, host: Host) -> Result<String>
     });
     let lists =
         hooks.iter().flat_map(CstObject::properties).filter_map(|event| event.array_value());
-    let own: Vec<_> =
-        lists.flat_map(|list| handlers(&list)).filter(|handler| is_own(handler, host)).collect();
+    let own_handlers = lists.flat_map(|list| handlers(&list)).filter(|it| hook.is_run_by(it));
+    let mut own: Vec<CstNode> = own_handlers.map(CstNode::from).collect();
+    if host.profile().takes_allow_rules {
+        let list = root
+            .object_value()
+            .and_then(|top| top.object_value("permissions")?.array_value("allow"));
+        let rules = list.iter().flat_map(CstArray::elements);
+        own.extend(rules.filter(|rule| text_of(rule).is_some_and(|it| allow_rules::is_own(&it))));
+    }
     if own.is_empty() {
         return Ok(text.to_owned());
     }
-    own.into_iter().for_each(|handler| remove_with_husks(handler.into()));
+    own.into_iter().for_each(remove_with_husks);
     let text = root.to_string();
     let is_husk = matches!(&*text.replace(char::is_whitespace, ""), "{}" | r#"{"version":1}"#);
     Ok(if is_husk { String::new() } else { text })
@@ -96,12 +142,12 @@ fn timeout_setting(host: Host, timeout: Duration) -> (&'static str, u64) {
     (format.timeout_key, u64::try_from(units).unwrap_or(u64::MAX))
 }
 
-fn entry(host: Host, kind: EventKind, timeout: Duration) -> CstInputValue {
-    let format = &host.profile().handler;
-    let (timeout_key, timeout) = timeout_setting(host, timeout);
+fn entry(hook: HookEntry, kind: EventKind, timeout: Duration) -> CstInputValue {
+    let format = &hook.host.profile().handler;
+    let (timeout_key, timeout) = timeout_setting(hook.host, timeout);
     let mut keys = vec![
         ("type", "command".into()),
-        (format.command_key, format!("proofgate hook run {host}{}", format.command_suffix).into()),
+        (format.command_key, hook.command().into()),
         (timeout_key, timeout.into()),
     ];
     if let (EventKind::Stop, Some(key)) = (kind, format.block_limit_key) {
@@ -129,12 +175,8 @@ fn setting(handler: &CstObject, key: &str) -> Option<serde_json::Value> {
     handler.get(key)?.value()?.to_serde_value()
 }
 
-fn is_own(handler: &CstObject, host: Host) -> bool {
-    let command = setting(handler, host.profile().handler.command_key).unwrap_or_default();
-    let words = command.as_str().and_then(shlex::split).unwrap_or_default();
-    let mut from_program = words.iter().skip_while(|word| !word.ends_with("proofgate")).peekable();
-    from_program.peek().is_some()
-        && from_program.skip_while(|word| *word != "hook").take(3).eq(["hook", "run", host.name()])
+fn text_of(node: &CstNode) -> Option<String> {
+    node.as_string_lit()?.decoded_value().ok()
 }
 
 fn raise_timeout(handler: &CstObject, host: Host, timeout: Duration) {
@@ -148,9 +190,9 @@ fn raise_timeout(handler: &CstObject, host: Host, timeout: Duration) {
     }
 }
 
-/// Removes a handler, and each list, group and key around it that was there for it alone.
-fn remove_with_husks(handler: CstNode) {
-    let mut outermost = handler;
+/// Removes a handler or a rule, and each list, group and key around it that was there for it alone.
+fn remove_with_husks(node: CstNode) {
+    let mut outermost = node;
     while let Some(parent) = outermost.parent() {
         let is_top = parent.parent().is_none_or(|above| above.is_root());
         let holds_more = parent.children().iter().any(CstNode::is_comment)

@@ -11,7 +11,7 @@ use super::{Console, Page, Report, escape};
 use crate::error::{Diagnostics, Exit};
 use crate::hook::{Dialect, Reply, Response};
 use crate::proof::ReviewItem;
-pub(crate) use install::InstallReport;
+pub(crate) use install::{InstallReport, InstructionsReport};
 
 const LONGEST_NOTICE: usize = 1500;
 

@@ -113,7 +113,7 @@ fn advice(objection: &Objection, has_output: bool) -> &str {
 fn reproduction(failure: &NewFailure, command: &CommandRecord) -> String {
     let text = command.command.trim();
     if failure.exec_can_run && text.len() <= LONGEST_PHRASE && !text.contains('\n') {
-        format!("proofgate exec -c '{}'", text.replace('\'', r"'\''"))
+        crate::hook::exec_line(text)
     } else {
         format!("proofgate run {}", failure.report.id)
     }

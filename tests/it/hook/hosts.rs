@@ -105,7 +105,6 @@ fn other_events_and_aborted_turns_are_left_alone() {
     let repo = project("");
     repo.write("cases/b", "bad");
     let (claude, cursor) = (Agent::new(&repo, "claude"), Agent::new(&repo, "cursor"));
-    claude.send(&claude.payload("SubagentStop", json!({ "agent_id": "x" }))).silent();
     claude.send(&claude.payload("PreToolUse", json!({ "tool_name": "Bash" }))).silent();
     cursor.send(&cursor.payload("stop", json!({ "status": "aborted" }))).silent();
     assert!(!repo.path(".proofgate").exists());

@@ -72,6 +72,7 @@ fn a_flat_file_as_it_is_written() {
     created    .cursor/hooks.json
     created    AGENTS.md
     hint: open the root in Cursor as a trusted workspace
+    hint: approve each `proofgate exec` when asked: a rule for all of them would allow any command
     ");
     let short =
         json!([{ "type": "command", "command": "proofgate hook run cursor", "timeout": 120 }]);

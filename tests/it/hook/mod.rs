@@ -35,7 +35,7 @@ tests = true
 "#;
 
 /// A green project, committed. `settings` go before its plan's node.
-fn project(settings: &str) -> Repo {
+pub fn project(settings: &str) -> Repo {
     let repo = Repo::new();
     repo.script("suite", SUITE).write("proofgate.toml", format!("{settings}\n{PLAN}"));
     repo.write("cases/a", "good").write("cases/b", "good").write("cases/c", "good").commit();
@@ -43,7 +43,7 @@ fn project(settings: &str) -> Repo {
 }
 
 /// How often the suite has run, in the root or in a copy.
-fn runs(repo: &Repo) -> usize {
+pub fn runs(repo: &Repo) -> usize {
     std::fs::read_to_string(repo.path("../home/runs")).map_or(0, |runs| runs.lines().count())
 }
 
