@@ -79,8 +79,10 @@ impl Bytecode {
             let cache = copy.join(below).join(CACHE_FOLDER);
             // Through a link, the folder could be the user's own.
             if copy.join(below).canonicalize().is_ok_and(|real| real.starts_with(copy)) {
+                let seeded = cache.join(entry.file_name());
                 let _only_a_cache = fs::create_dir_all(&cache)
-                    .and_then(|()| fs::copy(entry.path(), cache.join(entry.file_name())));
+                    .and_then(|()| fs::copy(entry.path(), &seeded))
+                    .inspect_err(|_| drop(fs::remove_file(&seeded)));
             }
         }
     }
@@ -108,6 +110,7 @@ fn refresh(folder: &Path, workspace: &Workspace, scan: &Scan) -> Option<()> {
         let is_current =
             source.metadata().ok().zip(entry.metadata().ok()).is_some_and(|(source, compiled)| {
                 (source.ctime(), source.ctime_nsec()) < (compiled.mtime(), compiled.mtime_nsec())
+                    && !may_be_cut_short(compiled.len())
             });
         if !is_current || edited.contains(&source) {
             fs::remove_file(entry.path()).ok()?;
@@ -117,6 +120,12 @@ fn refresh(folder: &Path, workspace: &Workspace, scan: &Scan) -> Option<()> {
         write::replace_cache(&manifest, &sources.to_manifest()).ok()?;
     }
     Some(())
+}
+
+/// On a full disk Python keeps the part of a `.pyc` that it could write, and then fails on it for ever.
+/// Such a write ends with a whole block. The one sound file in 512 that does too is compiled again.
+pub(super) fn may_be_cut_short(size: u64) -> bool {
+    size.is_multiple_of(512)
 }
 
 /// Below the prefix `folder`, Python repeats each source's absolute path.

@@ -1,5 +1,6 @@
 //! Inputs past their limits, machines in a bad way, and the store's growth.
 
+mod bytecode;
 mod limits;
 mod machines;
 mod plans;
