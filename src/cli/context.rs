@@ -80,6 +80,7 @@ impl Context {
         let mut workspace = Workspace::open(root)?;
         let store = self.store_of(workspace.root())?;
         workspace.leave_out(store.path());
+        workspace.learn_nearest_secrets();
         Ok(Project { workspace, store, plan_path: self.globals.plan.clone() })
     }
 

@@ -6,7 +6,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::process::installed_program;
+use crate::process::{Secrets, installed_program};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -72,11 +72,12 @@ impl CommandLine {
         shlex::split(&self.0).filter(|words| words.first().is_some_and(|it| !it.contains('=')))
     }
 
-    /// Its start, for a message.
+    /// Its start, for a message. It is masked first, since a part of a secret is not known for one.
     pub(crate) fn brief(&self) -> String {
-        let line = self.0.lines().next().unwrap_or_default();
+        let masked = Secrets::new([]).mask(&self.0);
+        let line = masked.lines().next().unwrap_or_default();
         let start = &line[..line.floor_char_boundary(100)];
-        format!("{start}{}", if start.len() < self.0.len() { " …" } else { "" })
+        format!("{start}{}", if start.len() < masked.len() { " …" } else { "" })
     }
 }
 

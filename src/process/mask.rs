@@ -9,6 +9,8 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::bytes::Regex;
 
+use super::env_files;
+
 const MASK: &[u8] = b"***";
 /// Shorter values are ordinary words and numbers far more often than they are secrets.
 const SHORTEST_SECRET: usize = 6;
@@ -53,11 +55,13 @@ pub(crate) struct Secrets {
 }
 
 impl Secrets {
-    /// From proofgate's whole environment, and from the variables that a plan sets.
+    /// From proofgate's whole environment, the project's `.env` files, and the variables that a plan sets.
     pub(crate) fn new<'a>(set: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
         let set = set.into_iter().map(|(name, value)| (name.into(), value.into()));
+        let in_files = env_files::variables().into_iter();
         Self::of(
             std::env::vars_os()
+                .chain(in_files.map(|(name, value)| (name.into(), value.into())))
                 .chain(set)
                 .filter(|(name, _)| is_secret_name(name))
                 .map(|(_, value)| value),

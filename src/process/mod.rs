@@ -6,6 +6,7 @@
 //! Where there are no subreapers, as on macOS, both look in the process table instead.
 
 mod descendants;
+pub(crate) mod env_files;
 mod environment;
 pub(crate) mod interrupt;
 mod isolate;

@@ -4,6 +4,7 @@ mod base;
 mod changes;
 mod checkout;
 mod contents;
+mod env_files;
 mod git;
 mod globs;
 mod listing;

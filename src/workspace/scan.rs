@@ -105,7 +105,7 @@ impl Workspace {
             entries.extend(masked);
             entries.sort_by(|a, b| a.path.cmp(&b.path));
         }
-        Ok(Scan {
+        let scan = Scan {
             tree: match known_tree.filter(|_| all_known && entries.len() == known.len()) {
                 Some(same) => Tree::same_as(same, entries),
                 None => Tree::new(entries),
@@ -114,7 +114,9 @@ impl Workspace {
             learned,
             ignored: listing.ignored,
             work_trees: listing.work_trees,
-        })
+        };
+        self.learn_secrets(&scan);
+        Ok(scan)
     }
 
     /// The ignored files that `globs` match, outside dependency folders.
