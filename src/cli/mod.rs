@@ -145,7 +145,10 @@ fn dispatch() -> Exit {
         Err(error) => return usage(&error),
     };
     let context = Context::new(&name, cli.globals);
+    let console = Console::new(&name, context.console.is_json());
+    interrupt::report_forced_end(move |error| hook::never_blocking(console.fail(&error)));
     let outcome = context.enter().and_then(|()| cli.command.run(&context));
+    interrupt::report_forced_end(|error| error.exit());
     // Ctrl-C also ends git, whose failure is then only a symptom.
     let cause = |error| interrupt::check().err().unwrap_or(error);
     let exit =

@@ -1,10 +1,13 @@
 //! `proofgate replay`.
 
 use std::num::NonZero;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Context;
-use crate::error::{Exit, Result};
-use crate::replay::{self, Replay};
+use crate::error::{Error, Exit, Result};
+use crate::process::interrupt;
+use crate::replay::{self, JudgedCommit, Replay};
+use crate::report::Console;
 use crate::report::replay::{ReplayProgress, ReplayReport};
 
 #[derive(Debug, clap::Args)]
@@ -23,16 +26,29 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let count = args.max_count.map(NonZero::get);
     let merged = replay::merged_commits(workspace, args.range.as_deref(), count)?;
 
+    // An interrupt still gets the sums of the commits that were judged.
+    let commits = Arc::new(Mutex::new(Vec::new()));
+    let (console, judged) = (Console::new("replay", context.console.is_json()), commits.clone());
+    interrupt::report_forced_end(move |error| report(&console, &judged, Some(error)));
+    interrupt::install();
+
     let progress = ReplayProgress::new(&context.console, merged.len());
     let scan = workspace.scan(None)?;
     let mut replay = Replay::prepare(workspace, &scan, &plan)?;
-    let mut commits = Vec::new();
-    for commit in merged {
+    let ended = merged.into_iter().try_for_each(|commit| {
         progress.begin(&commit);
         let judged = replay.judge(commit, &|event| progress.show(&event))?;
         progress.finish(&judged);
-        commits.push(judged);
-    }
+        commits.lock().unwrap_or_else(PoisonError::into_inner).push(judged);
+        Ok(())
+    });
     drop(progress);
-    Ok(context.console.finish(&ReplayReport { commits }))
+    // The report comes before the copy is deleted, which can take long.
+    interrupt::report_forced_end(|error| error.exit());
+    Ok(report(&context.console, &commits, ended.err()))
+}
+
+fn report(console: &Console, commits: &Mutex<Vec<JudgedCommit>>, interrupt: Option<Error>) -> Exit {
+    let commits = std::mem::take(&mut *commits.lock().unwrap_or_else(PoisonError::into_inner));
+    console.finish(&ReplayReport { commits, interrupt })
 }

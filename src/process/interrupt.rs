@@ -1,15 +1,26 @@
 //! Ctrl-C and TERM become an error, so that commands are swept and nothing green is written.
+//!
+//! Work that does not notice in time, such as the parsing of a huge file, is ended from another thread.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, mpsc};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use nix::sys::signal::Signal;
 
-use crate::error::{Error, Result};
+use super::tool;
+use crate::error::{Error, Exit, Result};
 
 const SIGNALS: [Signal; 2] = [Signal::SIGINT, Signal::SIGTERM];
+/// Longer than a sweep's grace period, so that a command which ignores TERM is killed first.
+const PATIENCE: Duration = Duration::from_secs(4);
+const POLL: Duration = Duration::from_millis(100);
+
+type FinalReport = Box<dyn FnOnce(Error) -> Exit + Send>;
 
 static RECEIVED: OnceLock<Arc<AtomicUsize>> = OnceLock::new();
+static FINAL_REPORT: Mutex<Option<FinalReport>> = Mutex::new(None);
 
 /// From here on the signals no longer end the process: [`check`] must be called.
 pub(crate) fn install() {
@@ -23,8 +34,37 @@ pub(crate) fn install() {
                 signal as usize,
             );
         }
+        let _optional = thread::Builder::new().spawn(end_if_interrupted);
         received
     });
+}
+
+/// Sets what is printed, and the exit, if an interrupt has to end the process by force.
+pub(crate) fn report_forced_end(report: impl FnOnce(Error) -> Exit + Send + 'static) {
+    *FINAL_REPORT.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(report));
+}
+
+/// An end by force is as safe as a KILL: writes are atomic, and the supervisors still sweep.
+fn end_if_interrupted() {
+    let error = loop {
+        thread::sleep(POLL);
+        if let Err(error) = check() {
+            break error;
+        }
+    };
+    let received_at = Instant::now();
+    while received_at.elapsed() < PATIENCE {
+        tool::terminate_all();
+        thread::sleep(POLL);
+    }
+    let mut exit = error.exit();
+    if let Some(report) = FINAL_REPORT.lock().unwrap_or_else(PoisonError::into_inner).take() {
+        // The report may wait for a pipe that nobody reads.
+        let (sender, reported) = mpsc::channel();
+        let _optional = thread::Builder::new().spawn(move || sender.send(report(error)));
+        exit = reported.recv_timeout(5 * POLL).unwrap_or(exit);
+    }
+    std::process::exit(exit.status().into());
 }
 
 pub(crate) fn check() -> Result<()> {

@@ -7,12 +7,19 @@ use std::io::{self, Read};
 use std::process::{Child, ChildStdout, Command, Output, Stdio};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
+use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
 use super::{environment, sweep};
 use crate::os;
 
 static SPARED: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
+/// Those of them that are tools.
+static TOOLS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
+
+fn tools() -> MutexGuard<'static, Vec<Pid>> {
+    TOOLS.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 fn spared() -> MutexGuard<'static, Vec<Pid>> {
     SPARED.lock().unwrap_or_else(PoisonError::into_inner)
@@ -55,7 +62,17 @@ pub(crate) fn stream(
 }
 
 fn piped(command: &mut Command, input: Stdio) -> io::Result<OwnChild> {
-    OwnChild::spawn(command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped()))
+    let child =
+        OwnChild::spawn(command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+    tools().push(child.pid());
+    Ok(child)
+}
+
+/// Ends the tools that are running. TERM, unlike Ctrl-C, has reached only proofgate itself.
+pub(super) fn terminate_all() {
+    for pid in tools().iter() {
+        let _already_gone = kill(*pid, Signal::SIGTERM);
+    }
 }
 
 pub(super) struct OwnChild {
@@ -86,6 +103,7 @@ impl OwnChild {
 
 impl Drop for SparedPid {
     fn drop(&mut self) {
+        tools().retain(|pid| *pid != self.0);
         spared().retain(|pid| *pid != self.0);
     }
 }

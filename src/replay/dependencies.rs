@@ -2,9 +2,12 @@
 
 use std::sync::LazyLock;
 
+use regex::Regex;
+
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::plan::{Plan, Protect, parse_settings};
+use crate::proof::NodeReport;
 use crate::read;
 use crate::workspace::{Commit, Git, Scan, Tree, TreePath, Workspace};
 
@@ -26,6 +29,24 @@ static DECLARATIONS: LazyLock<Protect> = LazyLock::new(|| {
     Protect::try_from(places.map(str::to_owned).to_vec()).expect("the patterns are fixed")
 });
 
+/// The manifests of the tools that fetch their own.
+#[rustfmt::skip]
+const FETCHED_BY_THE_RUN: &[&str] = &[
+    "Cargo.toml", "Cargo.lock", "go.mod", "go.sum", "uv.lock", "pyproject.toml", "deno.json", "deno.lock",
+    "pom.xml", "build.gradle", "build.gradle.kts", "libs.versions.toml", "packages.lock.json",
+];
+
+/// How cargo, Go, uv, Maven, Gradle and NuGet say that they could not get a dependency.
+static FETCH_ERROR: LazyLock<Regex> = LazyLock::new(|| {
+    let forms = [
+        "failed to (?:download|fetch|get `|select a version|load source)|no matching package",
+        "module lookup disabled|dial tcp|unrecognized import path|go: download .* for ",
+        "no solution found|network connectivity is disabled|no interpreter found",
+        "could not (?:resolve|transfer)|in offline mode|error NU1[0-9]{3}",
+    ];
+    Regex::new(&format!("(?i){}", forms.join("|"))).expect("the forms are valid")
+});
+
 /// Words in the paths of manifests that the tests do not need, such as `requirements-docs.txt`.
 const ASIDE: [&str; 7] = ["doc", "docs", "example", "examples", "bench", "benchmark", "benchmarks"];
 
@@ -35,6 +56,10 @@ pub(super) struct DependencyFit {
     pub(super) names_others: bool,
     /// The manifests whose dependencies were not installed for it.
     pub(super) unfit: Vec<TreePath>,
+    /// The manifests that ask for other dependencies which the run must fetch itself.
+    pub(super) fetched: Vec<TreePath>,
+    /// How `[scratch] install` failed.
+    pub(super) failed_install: Option<String>,
 }
 
 fn declares_dependencies(path: &TreePath) -> bool {
@@ -65,6 +90,15 @@ pub(super) fn differing(
         }
     }
     Ok(differing)
+}
+
+pub(super) fn is_fetched_by_the_run(path: &TreePath) -> bool {
+    FETCHED_BY_THE_RUN.iter().any(|name| path.as_path().ends_with(name))
+}
+
+/// Whether the node's command said that it could not get a dependency.
+pub(super) fn could_not_fetch(node: &NodeReport) -> bool {
+    node.blamed().is_some_and(|command| FETCH_ERROR.is_match(&command.output.result))
 }
 
 /// The digest of the files of `tree` that call for `[scratch] install`.

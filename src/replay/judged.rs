@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::{DependencyFit, MergedCommit};
+use super::{DependencyFit, MergedCommit, dependencies};
 use crate::digest::Digest;
 use crate::error::{Code, Diagnostics, Exit, Problem};
 use crate::proof::{NodeReport, ReviewItem, Run};
@@ -27,12 +27,11 @@ impl CommitOutcome {
     fn of(run: &Run, lacks_something: bool) -> Self {
         let others = run.diagnostics.problems.iter().filter(|it| it.code != Code::ProtectedChange);
         let exits = run.nodes.iter().map(NodeReport::exit).chain(others.map(|it| it.code.exit()));
-        // A test that passed on the parent, with the same dependencies, did not fail for lack of one.
-        let regressed = run.nodes.iter().any(|node| node.reason() == Some(Code::TestRegressed));
         match Exit::worst(exits) {
             Exit::Success if run.diagnostics.problems.is_empty() => Self::Passed,
             Exit::Success => Self::NeedsApproval,
-            _ if lacks_something && !regressed => Self::Unverified,
+            // Even a test that passed on the parent: the commit may be the first to use what is lacking.
+            _ if lacks_something => Self::Unverified,
             Exit::NotProved => Self::Failed,
             _ => Self::Unverified,
         }
@@ -49,6 +48,8 @@ pub(crate) struct JudgedCommit {
     pub(crate) accept: Option<Digest>,
     /// The manifests that ask for other dependencies than those that it ran with.
     pub(crate) unfit_dependencies: Vec<TreePath>,
+    /// How `[scratch] install` failed for it.
+    pub(crate) failed_install: Option<String>,
     /// With its own dependencies, a command failed before any test. It may have had another runner.
     pub(crate) may_predate_the_plan: bool,
     pub(crate) duration: Duration,
@@ -59,9 +60,16 @@ impl JudgedCommit {
     pub(super) fn new(
         merged: MergedCommit,
         run: Result<Run, Vec<Problem>>,
-        DependencyFit { names_others, unfit: unfit_dependencies }: DependencyFit,
+        fit: DependencyFit,
         duration: Duration,
     ) -> Self {
+        let DependencyFit { names_others, unfit: mut unfit_dependencies, fetched, failed_install } =
+            fit;
+        if run.as_ref().is_ok_and(|run| run.nodes.iter().any(dependencies::could_not_fetch)) {
+            unfit_dependencies.extend(fetched);
+            unfit_dependencies.sort();
+            unfit_dependencies.dedup();
+        }
         let may_predate_the_plan = names_others
             && unfit_dependencies.is_empty()
             && run.as_ref().is_ok_and(never_got_to_a_test);
@@ -85,6 +93,7 @@ impl JudgedCommit {
             diagnostics,
             accept,
             unfit_dependencies,
+            failed_install,
             may_predate_the_plan,
             duration,
         }

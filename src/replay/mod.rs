@@ -27,8 +27,10 @@ pub(crate) struct Replay<'a> {
     plan: &'a Plan,
     checkout: PastCheckout<'a>,
     store: Store,
-    /// The manifests for which the copy's dependencies were installed, if that is known.
-    installed_for: Option<Digest>,
+    /// The manifests for which the copy's dependencies were installed.
+    installed_for: Digest,
+    /// The manifests for which `[scratch] install` failed last, and how.
+    failed_install: Option<(Digest, String)>,
     _store_folder: TempFolder,
 }
 
@@ -39,7 +41,6 @@ impl<'a> Replay<'a> {
         scan: &'a Scan,
         plan: &'a Plan,
     ) -> Result<Self> {
-        interrupt::install();
         let git = history::git_of(workspace)?;
         let store_folder = TempFolder::new()?;
         Ok(Self {
@@ -49,7 +50,8 @@ impl<'a> Replay<'a> {
             plan,
             checkout: PastCheckout::new(workspace, git, scan, &plan.scratch)?,
             store: Store::locate(workspace.root(), Some(&store_folder.path().join("store")))?,
-            installed_for: Some(dependencies::manifests(plan, &scan.tree)),
+            installed_for: dependencies::manifests(plan, &scan.tree),
+            failed_install: None,
             _store_folder: store_folder,
         })
     }
@@ -75,13 +77,10 @@ impl<'a> Replay<'a> {
         fit: &mut DependencyFit,
         observer: Observer<'_>,
     ) -> Result<Run> {
-        let past = self.checkout.move_to(&merged.commit)?;
-        // The plan takes the place of whichever one the commit has.
-        let place = self.workspace.tree_path(&self.plan.path);
-        let path = place.map_or_else(|| self.plan.path.clone(), |place| past.root().join(place));
-        let plan = Plan { path, ..self.plan.clone() };
-
-        *fit = self.make_ready(&past, &plan, &merged.commit)?;
+        let (past, plan) = self.check_out(&merged.commit, fit)?;
+        if let Some(command) = &plan.scratch.setup {
+            self.prepare_with("setup", command, &past, &plan)?.map_err(setup_failed)?;
+        }
         let options = ProofOptions {
             target: Some(merged.parent.to_string()),
             protected: Some(ProtectedMode::Fail),
@@ -94,13 +93,60 @@ impl<'a> Replay<'a> {
         if opened.is_empty() { run } else { Err(read_the_checkout(&opened)) }
     }
 
-    /// Runs the commands of `[scratch]`.
-    fn make_ready(
-        &mut self,
+    /// Moves the copy to `commit`, with its own dependencies if they can be installed.
+    fn check_out(&mut self, commit: &Commit, fit: &mut DependencyFit) -> Result<(Workspace, Plan)> {
+        let past = self.checkout.move_to(commit)?;
+        // The plan takes the place of whichever one the commit has.
+        let place = self.workspace.tree_path(&self.plan.path);
+        let path = place.map_or_else(|| self.plan.path.clone(), |place| past.root().join(place));
+        let plan = Plan { path, ..self.plan.clone() };
+
+        let differing = |is_wanted: &dyn Fn(&TreePath) -> bool| -> Result<Vec<TreePath>> {
+            let changes = self.workspace.changes_among(&self.scan.tree, commit, is_wanted)?;
+            Ok(changes.into_iter().map(|change| change.path).collect())
+        };
+        fit.unfit = dependencies::differing(self.workspace, self.git, self.scan, commit)?;
+        fit.names_others = !fit.unfit.is_empty();
+        fit.fetched = differing(&dependencies::is_fetched_by_the_run)?;
+        let Some(install) = &self.plan.scratch.install else { return Ok((past, plan)) };
+        if !self.checkout.owns_dependencies() {
+            return Ok((past, plan));
+        }
+
+        let wanted = dependencies::manifests(&plan, &self.store.scan(&past)?.tree);
+        let working = dependencies::manifests(&plan, &self.scan.tree);
+        match &self.failed_install {
+            _ if self.installed_for == wanted => {}
+            Some((manifests, how)) if *manifests == wanted && wanted != working => {
+                fit.failed_install = Some(format!("`[scratch] install` {how}"));
+                fit.unfit.extend(differing(&|path| install.when.matches(path))?);
+                fit.unfit.sort();
+                fit.unfit.dedup();
+                return Ok((past, plan));
+            }
+            _ => {
+                if let Err(how) = self.prepare_with("install", &install.run, &past, &plan)? {
+                    // `npm ci` deletes what is there before it fails, so the user's are brought again.
+                    self.checkout =
+                        PastCheckout::new(self.workspace, self.git, self.scan, &plan.scratch)?;
+                    (self.installed_for, self.failed_install) = (working, Some((wanted, how)));
+                    return self.check_out(commit, fit);
+                }
+                self.installed_for = wanted;
+            }
+        }
+        fit.unfit.retain(|path| !install.when.matches(path));
+        Ok((past, plan))
+    }
+
+    /// Runs a command of `[scratch]`. The inner error says how it failed.
+    fn prepare_with(
+        &self,
+        name: &str,
+        command: &str,
         past: &Workspace,
         plan: &Plan,
-        commit: &Commit,
-    ) -> Result<DependencyFit> {
+    ) -> Result<Result<(), String>> {
         let scan = self.store.scan(past)?;
         let lab = Lab::open(LabSetup {
             workspace: past,
@@ -112,36 +158,21 @@ impl<'a> Replay<'a> {
             deadline: None,
             hidden: &[],
         })?;
-        let Some(node) = plan.nodes.values().next() else { return Ok(DependencyFit::default()) };
-        let run = |name, command| {
-            let job = Job {
-                node,
-                command,
-                name,
-                kind: JobKind::Setup,
-                test_files: None,
-                time_limit: None,
-                quarantine: None,
-            };
-            lab.in_place(job, &mut Runner::default())
+        let Some(node) = plan.nodes.values().next() else { return Ok(Ok(())) };
+        let job = Job {
+            node,
+            command,
+            name,
+            kind: JobKind::Setup,
+            test_files: None,
+            time_limit: None,
+            quarantine: None,
         };
-
-        let mut unfit = dependencies::differing(self.workspace, self.git, self.scan, commit)?;
-        let names_others = !unfit.is_empty();
-        if let Some(install) = &plan.scratch.install
-            && self.checkout.owns_dependencies()
-        {
-            let wanted = Some(dependencies::manifests(plan, &scan.tree));
-            if self.installed_for != wanted {
-                let has_worked = run("install", &install.run)?.ending.is_success();
-                self.installed_for = wanted.filter(|_| has_worked);
-            }
-            unfit.retain(|path| self.installed_for.is_none() || !install.when.matches(path));
+        let Trial { ending, output, .. } = lab.in_place(job, &mut Runner::default())?;
+        if ending.is_success() {
+            return Ok(Ok(()));
         }
-        match plan.scratch.setup.as_deref().map(|command| run("setup", command)).transpose()? {
-            Some(trial) if !trial.ending.is_success() => Err(setup_failed(&trial)),
-            _ => Ok(DependencyFit { names_others, unfit }),
-        }
+        Ok(Err(format!("{ending}: {}", output.tail(1).trim())))
     }
 }
 
@@ -150,8 +181,8 @@ fn read_the_checkout(files: &[TreePath]) -> Error {
     Problem::new(Code::BaseUnusable, message).hint(crate::lab::LOAD_FROM_THE_COPY).into()
 }
 
-fn setup_failed(trial: &Trial) -> Error {
-    let message = format!("the scratch setup {}: {}", trial.ending, trial.output.tail(1).trim());
+fn setup_failed(how: String) -> Error {
+    let message = format!("the scratch setup {how}");
     Problem::new(Code::BaseUnusable, message)
         .hint("see whether `[scratch] setup` suits this commit")
         .into()

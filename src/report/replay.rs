@@ -10,8 +10,8 @@ use serde_json::json;
 
 use super::run::{cut, live_line, tail};
 use super::{Console, Page, Report, Tone};
-use crate::error::Exit;
 use crate::error::wording::{count, some_of};
+use crate::error::{Diagnostics, Error, Exit};
 use crate::proof::{Event, Verdict};
 use crate::replay::{CommitOutcome, JudgedCommit, MergedCommit};
 
@@ -99,6 +99,11 @@ fn lines_of(judged: &JudgedCommit) -> Page {
         let files = some_of(&judged.unfit_dependencies);
         page.line(format_args!("{indent}the installed dependencies do not fit its {files}"));
     }
+    if let Some(failure) = &judged.failed_install
+        && judged.outcome != CommitOutcome::Passed
+    {
+        page.line(format_args!("{indent}{}", cut(failure, 200)));
+    }
     if judged.may_predate_the_plan {
         let doubt = "no test ran with its own dependencies, so the plan's command may not suit it";
         page.line(format_args!("{indent}{doubt}"));
@@ -109,6 +114,8 @@ fn lines_of(judged: &JudgedCommit) -> Page {
 pub(crate) struct ReplayReport {
     /// Oldest first.
     pub(crate) commits: Vec<JudgedCommit>,
+    /// What kept the other commits from being judged.
+    pub(crate) interrupt: Option<Error>,
 }
 
 impl ReplayReport {
@@ -139,8 +146,12 @@ impl ReplayReport {
 }
 
 impl Report for ReplayReport {
+    fn diagnostics(&self) -> Diagnostics {
+        self.interrupt.as_ref().map(Error::problems).unwrap_or_default().into()
+    }
+
     fn exit(&self) -> Exit {
-        Exit::Success
+        self.interrupt.as_ref().map_or(Exit::Success, Error::exit)
     }
 
     fn json(&self) -> impl Serialize {
@@ -169,7 +180,9 @@ impl Report for ReplayReport {
     }
 
     fn page(&self, page: &mut Page) {
-        if self.commits.is_empty() {
+        if self.interrupt.is_some() {
+            page.end().diagnostics(&self.diagnostics());
+        } else if self.commits.is_empty() {
             page.line("nothing to replay: no commit there has a parent in this clone");
             page.hint(0, "name another range or, in a shallow clone, run `git fetch --unshallow`");
             return;
@@ -181,10 +194,10 @@ impl Report for ReplayReport {
         ));
         self.show_review(page);
         let total = self.duration().as_secs_f64();
-        let each = total / self.commits.len() as f64;
+        let each = total / self.commits.len().max(1) as f64;
         page.line(format_args!("cost: {total:.1}s in all, {each:.1}s for a commit"));
 
-        if passed + approval == 0 {
+        if passed + approval == 0 && !self.commits.is_empty() {
             page.hint(
                 0,
                 "see first that `proofgate run` passes, with the tests' dependencies installed",

@@ -151,3 +151,39 @@ fn each_copy_gets_the_dependencies_of_its_manifest() {
     assert_eq!(outcome.verdict("suite"), "refuted test_regressed");
     assert_eq!(repo.read("vendor/installed"), "broken");
 }
+
+#[test]
+fn an_install_that_fails_fails_no_commit() {
+    // As `npm ci` does, it deletes what was installed first.
+    let repo =
+        with_a_bump("install = { run = 'rm vendor/*; echo offline; false', when = ['*.txt'] }");
+    let outcome = repo.run(["replay"]).exits(0);
+    outcome
+        .says("install` exited 1: offline")
+        .says("1 passed, 0 needed approval, 0 failed, 1 unverified");
+}
+
+#[test]
+fn a_test_that_passed_on_the_parent_may_fail_for_want_of_a_dependency() {
+    let repo = with_a_bump("install = { run = 'false', when = ['*.txt'] }");
+    repo.git(["add", "-A"]);
+    commit(repo.write("requirements.txt", "3"), "bump again");
+    repo.write("requirements.txt", "2");
+    assert_eq!(each(&repo.json(["replay", "-n", "1"]).exits(0).value(), "outcome"), ["unverified"]);
+}
+
+#[test]
+fn a_dependency_that_the_run_cannot_fetch_fails_no_commit() {
+    for (said, outcome) in
+        [("error: failed to download `a`", "unverified"), ("error: mismatched types", "failed")]
+    {
+        let repo = Repo::copy_of("calc");
+        commit(repo.write("Cargo.lock", "1"), "lock");
+        let node = NODE.replace(
+            "sh run-tests.sh",
+            &format!("echo \"{}\"; test -e fetched", said.replace('`', "")),
+        );
+        repo.write("Cargo.lock", "2").write("proofgate.toml", node);
+        assert_eq!(each(&repo.json(["replay"]).exits(0).value(), "outcome"), [outcome]);
+    }
+}

@@ -3,10 +3,12 @@
 #[cfg(target_os = "linux")]
 mod containment;
 mod detached;
+mod env_files;
 mod environment;
 mod interrupts;
 mod limits;
 mod masking;
+mod prompt_ends;
 
 use std::fs;
 use std::process::{Child, Command, Stdio};
