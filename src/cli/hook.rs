@@ -116,7 +116,7 @@ fn serve(args: &RunArgs, context: &Context) -> Exit {
             return Ok(Reply::Silent.into());
         }
         hook::note_session(&checkouts, &payload);
-        Ok(hook::answer_in_all(checkouts, event, &payload.session, host, called_at))
+        Ok(hook::answer_in_all(checkouts, event, &payload, host, called_at))
     }));
     let reply =
         reply.unwrap_or_else(|_| Err(Problem::new(Code::NotVerified, "the hook crashed").into()));

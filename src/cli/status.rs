@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use super::Context;
 use super::workflows::WorkflowArgs;
-use crate::drift;
 use crate::error::{Exit, Result};
 use crate::report::drift::DriftReport;
+use crate::report::hook::NoticesReport;
 use crate::report::workflow::StatusReport;
 use crate::workflow::Workflow;
+use crate::{drift, hook};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -39,5 +40,11 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         Vec::new()
     };
     let rest = StatusReport(&workflow.standing()?);
-    Ok(context.console.finish(&DriftReport { rest, units: &units, check: args.check }))
+    let rest = DriftReport { rest, units: &units, check: args.check };
+    let notices = if args.state.is_none() {
+        hook::last_notices(&project.workspace, &project.store)
+    } else {
+        Vec::new()
+    };
+    Ok(context.console.finish(&NoticesReport { rest, notices }))
 }

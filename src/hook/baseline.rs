@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::duties::Duties;
 use super::plan_text::PlanText;
+use super::surroundings::Surroundings;
 use crate::change::protected::{HiddenFiles, hidden_files};
 use crate::change::{Before, Change, SnapshotRecord};
 use crate::digest::Digest;
@@ -16,7 +17,7 @@ use crate::proof::BaselineResult;
 use crate::store::Blobs;
 use crate::workspace::{Commit, Scan, Workspace};
 
-/// All that a stop's outcome is taken to depend on.
+/// The files that a stop judges.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct WorkState {
     pub(super) tree: Digest,
@@ -61,6 +62,8 @@ pub(super) struct Baseline {
     plan: (String, Digest),
     /// The protected files that a `.gitignore` hid.
     pub(super) hidden: HiddenFiles,
+    /// `None` if they were not seen.
+    surroundings: Option<Surroundings>,
     /// How nodes stand on these files, as far as that has been found out.
     pub(super) standings: BTreeMap<NodeId, BaselineResult>,
     /// The duties that a stop has found met on these files.
@@ -79,6 +82,7 @@ impl Baseline {
         Ok(Self {
             files: Some(SnapshotRecord::take(workspace, scan, &protect, blobs)?),
             hidden: hidden_files(workspace, scan, &protect),
+            surroundings: Some(Surroundings::of(workspace, scan)),
             ..Self::of_commit(workspace.head(), plan, blobs)?
         })
     }
@@ -132,6 +136,7 @@ impl Baseline {
             is_inherited: false,
             plan: keep(plan, blobs)?,
             hidden: BTreeMap::new(),
+            surroundings: None,
             standings: BTreeMap::new(),
             met: Duties::default(),
         })
@@ -145,6 +150,16 @@ impl Baseline {
         self.files.as_ref().is_some_and(|files| files.tree == state.tree)
             && state.plan == Some(self.plan.1)
             && state.hidden == digest_of(&self.hidden)
+    }
+
+    /// `None` if a commit stands in for its files.
+    pub(super) fn tree(&self) -> Option<Digest> {
+        self.files.as_ref().map(|files| files.tree)
+    }
+
+    pub(super) fn changed_surroundings(&self, workspace: &Workspace, scan: &Scan) -> Vec<String> {
+        let Some(earlier) = &self.surroundings else { return Vec::new() };
+        Surroundings::of(workspace, scan).changed_since(earlier)
     }
 
     pub(super) fn plan_digest(&self) -> Digest {

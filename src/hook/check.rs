@@ -1,16 +1,19 @@
 //! Proves the agent's work, and sorts what fails into old and new.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 use super::baseline::Baseline;
+use super::block::NewFailure;
 use super::decision::StopFindings;
 use super::duties::Duties;
-use super::rules::StopRules;
-use super::{NewFailure, recorded};
+use super::rules::{self, StopRules};
+use super::{recorded, surroundings};
 use crate::change::{Change, Concern};
+use crate::error::wording::some_of;
 use crate::error::{Code, Result};
 use crate::evidence::LastStop;
+use crate::plan::NodeId;
 use crate::probe::ProbeBudget;
 use crate::proof::{
     self, BaselineResult, BaselineStanding, FailureAge, KnownBaseline, NodeReport, ProofOptions,
@@ -24,6 +27,8 @@ pub(super) struct StopCheck<'a> {
     /// The base, and how the rules differ from its own, if the agent may have committed that.
     pub(super) on_branch: Option<(String, Vec<Concern>)>,
     pub(super) change: &'a Change<'a>,
+    /// The `.env` files and installed packages that are not as they were at the baseline.
+    pub(super) changed_surroundings: Vec<String>,
     /// The files that hold a claim, and that the change leaves out.
     pub(super) claims: &'a [TreePath],
     pub(super) duties: &'a Duties,
@@ -41,7 +46,7 @@ impl StopCheck<'_> {
             changes.iter().map(|change| secrets.mask(&change.description)).collect()
         };
         let mut outcome = StopFindings {
-            budget: super::budget(plan),
+            budget: rules::budget(plan).to_string(),
             commit: self.baseline.commit.clone(),
             is_guess: self.baseline.is_guess(),
             rule_changes: describe(changes),
@@ -56,9 +61,12 @@ impl StopCheck<'_> {
             review: Vec::new(),
             not_reviewed: Vec::new(),
             standings: BTreeMap::new(),
+            duties: self.duties.clone(),
+            is_repeated: false,
         };
-        // The agent may have committed its work, so a guessed baseline rules no node out.
-        let known = Some(self.change).filter(|_| !self.baseline.is_guess());
+        // The agent may have committed its work, and any node may load a package: then no node is ruled out.
+        let is_whole_change = !self.baseline.is_guess() && self.changed_surroundings.is_empty();
+        let known = is_whole_change.then_some(self.change);
         let (required, open) = (self.duties.required(), self.duties.open(&self.baseline.met));
         let chosen = self.rules.chosen(known, &required, &open)?;
         if chosen.is_empty() && !plan.reviews() {
@@ -66,7 +74,11 @@ impl StopCheck<'_> {
         }
         let root = self.change.workspace.root();
         // A record does not show that the tests which failed on the baseline are among those that passed.
-        let sparable = &chosen - &(&required & &open);
+        let mut sparable = &chosen - &(&required & &open);
+        if !self.changed_surroundings.is_empty() {
+            // Nor does it show which packages it ran with.
+            sparable.clear();
+        }
         let options = ProofOptions {
             passed_already: recorded::passes(
                 self.store,
@@ -110,6 +122,26 @@ impl StopCheck<'_> {
             && report.blamed().is_some_and(|command| u128::from(command.duration_ms) < allowed)
     }
 
+    /// Why a failure of the node `id` is not shown to be old, although the baseline's copy has it too.
+    fn doubt_about_the_copy(&self, id: &NodeId) -> Option<String> {
+        let (plan, root) = (&self.rules.plan, self.change.workspace.root());
+        // Then the copy has installed the baseline's own packages, or it has a caveat.
+        let mut install = plan.scratch.install.iter();
+        let has_own_packages =
+            install.any(|it| self.change.paths().any(|path| it.when.matches(path)));
+        let shared = self.changed_surroundings.iter();
+        let shared =
+            some_of(shared.filter(|it| !has_own_packages || !surroundings::is_a_package(it)));
+        if !shared.is_empty() {
+            return Some(format!(
+                "{shared} changed, and the baseline can only run with what is there now"
+            ));
+        }
+        let (tree, node) = (self.baseline.tree()?, BTreeSet::from([id.clone()]));
+        let passed = recorded::passes(self.store, root, plan, &node, tree, self.claims);
+        (!passed.is_empty()).then(|| "its last `exec` on the baseline's files passed".to_owned())
+    }
+
     fn sort(
         &mut self,
         report: NodeReport,
@@ -123,36 +155,40 @@ impl StopCheck<'_> {
         else {
             return outcome.unfinished.push(report.id);
         };
+        let failure = match failure {
+            Some(FailureAge::Old) => Some(
+                self.doubt_about_the_copy(&node.id).map_or(FailureAge::Old, FailureAge::Doubtful),
+            ),
+            other => other,
+        };
+        let is_lasting = |result: &BaselineResult| {
+            result.passes() || result.is_worth_keeping() && self.changed_surroundings.is_empty()
+        };
         let standings = &mut self.baseline.standings;
-        standings.extend(
-            learned
-                .filter(BaselineResult::is_worth_keeping)
-                .map(|result| (node.id.clone(), result)),
-        );
+        standings.extend(learned.filter(is_lasting).map(|result| (node.id.clone(), result)));
         if let Some(lost) =
             standings.get(&node.id).and_then(|earlier| now.tests_lost_since(earlier))
         {
             outcome.shrunk.push((node.id.clone(), lost));
         }
-        if now.is_worth_keeping() {
+        // What fails now for want of a service must not excuse what fails at a later stop.
+        if now.passes() {
             outcome.standings.insert(node.id.clone(), now);
         }
-        match failure {
-            None => {}
-            Some(FailureAge::Old) => outcome.old.push(report),
-            Some(FailureAge::New(comparison)) => outcome.new.push(NewFailure {
-                withheld: report.withheld_variables(node),
-                report,
-                directory: self
-                    .change
-                    .workspace
-                    .root()
-                    .join(node.cwd.as_str())
-                    .components()
-                    .collect(),
-                exec_can_run: recorded::exec_can_run(node),
-                comparison,
-            }),
-        }
+        let (comparison, may_be_old) = match failure {
+            None => return,
+            Some(FailureAge::Old) => return outcome.old.push(report),
+            Some(FailureAge::Doubtful(why)) => (Some(why), true),
+            Some(FailureAge::New(comparison)) => (comparison, false),
+        };
+        outcome.new.push(NewFailure {
+            withheld: report.withheld_variables(node),
+            excerpt: report.failure_excerpt.clone(),
+            report,
+            directory: self.change.workspace.root().join(node.cwd.as_str()).components().collect(),
+            exec_can_run: recorded::exec_can_run(node),
+            comparison,
+            may_be_old,
+        });
     }
 }

@@ -11,7 +11,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 
 use super::baseline::{Baseline, BaselineFiles};
-use super::session::{self, Phase, SessionFolder, SessionRecord};
+use super::session::{self, Phase, SessionFolder, record_in};
 use crate::change::Before;
 use crate::digest::Digest;
 use crate::error::Result;
@@ -40,29 +40,39 @@ pub(super) struct SessionHistory {
 
 impl SessionHistory {
     /// Notes HEAD at an event. If it moved while the agent `rested`, the person has committed the
-    /// work. The agent's own commit of a bent test settles nothing.
+    /// work. The agent's own commit of a bent test settles nothing. Says whether the person has.
     pub(super) fn note_head(
         session: &SessionFolder,
         workspace: &Workspace,
         rested: bool,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let mut is_settled = false;
         Self::update(session, |history| {
             is_settled = rested && history.head.as_ref() != workspace.head();
             if is_settled {
                 history.superseded.clear();
             }
-            history.root = Some(root_digest(workspace));
+            history.root = Some(root_digest(workspace.root()));
             history.head = workspace.head().cloned();
         })?;
         if is_settled {
             superseded_blobs(session.path()).sweep();
         }
-        Ok(())
+        Ok(is_settled)
     }
 
     pub(super) fn note_stop(session: &SessionFolder, tree: Digest) -> Result<()> {
         Self::update(session, |history| history.tree = Some(tree))
+    }
+
+    pub(super) fn has_stopped_on(&self, tree: Digest) -> bool {
+        self.tree == Some(tree)
+    }
+
+    /// Gives `session` the history of the one in `folder`.
+    pub(super) fn copy(folder: &Path, session: &SessionFolder) -> Result<()> {
+        superseded_blobs(session.path()).put_all(&superseded_blobs(folder))?;
+        Self::update(session, |history| *history = Self::load(folder))
     }
 
     /// Keeps `baseline`, which the session is about to move past, with its blobs.
@@ -120,42 +130,50 @@ pub(crate) fn baselines_for_claim(
     Ok(baselines)
 }
 
-/// The folders of the sessions that last stopped on `tree`, and of the newest unless the work has moved on.
-fn last_at_work(workspace: &Workspace, store: &Store, tree: Digest) -> Vec<PathBuf> {
-    let mut sessions: Vec<(SystemTime, PathBuf, SessionHistory)> = Vec::new();
+pub(super) struct StoredSession {
+    pub(super) folder: PathBuf,
+    pub(super) history: SessionHistory,
+    saved_at: SystemTime,
+}
+
+/// The sessions that have a record in `root`. The one that was active last comes last.
+pub(super) fn sessions_in(root: &Path, store: &Store) -> Vec<StoredSession> {
+    let mut sessions = Vec::new();
     let entries = fs::read_dir(store.path().join(session::SESSIONS));
     for folder in entries.into_iter().flatten().flatten().map(|entry| entry.path()) {
         let history = SessionHistory::load(&folder);
         let is_of_this_root = match history.root {
-            Some(root) => root == root_digest(workspace),
-            None => store.path().starts_with(workspace.root()),
+            Some(digest) => digest == root_digest(root),
+            None => store.path().starts_with(root),
         };
         let saved_at = folder.join(session::RECORD).metadata().and_then(|file| file.modified());
         if is_of_this_root && let Ok(saved_at) = saved_at {
-            sessions.push((saved_at, folder, history));
+            sessions.push(StoredSession { folder, history, saved_at });
         }
     }
-    sessions.sort_by_key(|(saved_at, ..)| *saved_at);
-    let newest = sessions.pop().filter(|(saved_at, folder, history)| {
+    sessions.sort_by_key(|session| session.saved_at);
+    sessions
+}
+
+/// The folders of the sessions that last stopped on `tree`, and of the newest unless the work has moved on.
+fn last_at_work(workspace: &Workspace, store: &Store, tree: Digest) -> Vec<PathBuf> {
+    let mut sessions = sessions_in(workspace.root(), store);
+    let newest = sessions.pop().filter(|StoredSession { folder, history, saved_at }| {
         let is_in_a_turn = || {
             saved_at.elapsed().unwrap_or_default() < LONGEST_TURN
                 && record_in(folder).is_some_and(|record| record.phase == Phase::Working)
         };
         let is_on_its_commit = history.root.is_some() && history.head.as_ref() == workspace.head();
-        history.tree == Some(tree) || is_on_its_commit || is_in_a_turn()
+        history.has_stopped_on(tree) || is_on_its_commit || is_in_a_turn()
     });
-    sessions.retain(|(.., history)| history.tree == Some(tree));
-    sessions.into_iter().chain(newest).map(|(_, folder, _)| folder).collect()
-}
-
-fn record_in(folder: &Path) -> Option<SessionRecord> {
-    session::load(&folder.join(session::RECORD))
+    sessions.retain(|session| session.history.has_stopped_on(tree));
+    sessions.into_iter().chain(newest).map(|session| session.folder).collect()
 }
 
 fn superseded_blobs(folder: &Path) -> Blobs {
     Blobs::new(folder.join(SUPERSEDED_BLOBS))
 }
 
-fn root_digest(workspace: &Workspace) -> Digest {
-    Digest::of(workspace.root().as_os_str().as_bytes())
+fn root_digest(root: &Path) -> Digest {
+    Digest::of(root.as_os_str().as_bytes())
 }

@@ -2,11 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Block, NewFailure};
+use serde::{Deserialize, Serialize};
+
+use super::block::{Block, NewFailure};
+use super::duties::Duties;
 use crate::digest::Digest;
 use crate::error::wording::{count, some_of};
 use crate::error::{Code, Problem};
-use crate::plan::{NodeId, Period};
+use crate::plan::NodeId;
 use crate::proof::{BaselineResult, NodeReport, ReviewItem};
 use crate::review::FindingCode;
 use crate::workspace::Commit;
@@ -14,8 +17,9 @@ use crate::workspace::Commit;
 const MAX_BLOCKS: u8 = 3;
 
 /// All that the check of one stop found.
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct StopFindings {
-    pub(super) budget: Period,
+    pub(super) budget: String,
     /// The baseline's.
     pub(super) commit: Option<Commit>,
     /// Whether the commit stood in for a start that was not seen.
@@ -36,18 +40,36 @@ pub(super) struct StopFindings {
     pub(super) unfinished: Vec<NodeId>,
     pub(super) review: Vec<ReviewItem>,
     pub(super) not_reviewed: Vec<String>,
-    /// How each node that ran stands now.
+    /// The nodes that passed.
     pub(super) standings: BTreeMap<NodeId, BaselineResult>,
+    /// Those that the nodes were held to.
+    pub(super) duties: Duties,
+    /// Whether these are the findings of an earlier stop on the same files.
+    pub(super) is_repeated: bool,
+}
+
+/// What the agent has been blocked for once, and may keep if it says why.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Asked {
+    rule_changes: Option<Digest>,
+    /// The findings about its tests, and the failures that may be old.
+    questions: BTreeSet<Digest>,
+}
+
+/// What the person is told of a stop.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum NoticeText {
+    /// It casts no doubt on the work.
+    Remark(String),
+    Unverified(Problem),
 }
 
 pub(super) enum Decision {
-    /// The agent broke nothing, so the baseline moves here.
-    Accept {
-        standings: BTreeMap<NodeId, BaselineResult>,
-        /// What the person must know even so.
-        reservation: Option<Problem>,
-    },
-    Block(Block),
+    /// The agent broke nothing, so the baseline moves here. The person may need to know something even so.
+    Accept(Option<NoticeText>),
+    /// With what the person is told if no further stop comes.
+    Block(Block, Problem),
     /// The agent may stop, and checking the same files again would lead to no other end.
     Release(Problem),
     /// The agent may stop, and the next stop checks afresh.
@@ -55,39 +77,41 @@ pub(super) enum Decision {
 }
 
 impl StopFindings {
-    /// `blocks` came right before this stop. The agent has been asked to undo the changes to the
-    /// rules that are `challenged`, and the findings that are `questioned`.
-    pub(super) fn decide(
-        self,
-        blocks: u8,
-        challenged: Option<Digest>,
-        questioned: &BTreeSet<Digest>,
-    ) -> Decision {
+    /// `blocks` came right before this stop.
+    pub(super) fn decide(&self, blocks: u8, asked: &Asked) -> Decision {
         // The person may have asked for a change to the rules or the tests, and only they can say.
-        let challenges = self.rule_digest.is_some() && self.rule_digest != challenged;
-        let unasked =
-            self.weighty_findings().filter(|item| !questioned.contains(&item.finding.identity));
+        let challenges = self.rule_digest.is_some() && self.rule_digest != asked.rule_changes;
+        let is_unasked = |question: Digest| !asked.questions.contains(&question);
+        let unasked = self.weighty_findings().filter(|item| is_unasked(item.finding.identity));
         let unasked: Vec<_> = unasked.cloned().collect();
-        let objects = challenges || !self.new.is_empty() || !unasked.is_empty();
+        let must_be_mended = |it: &NewFailure| !it.may_be_old || is_unasked(identity(it));
+        let objects = challenges || self.new.iter().any(must_be_mended) || !unasked.is_empty();
+        let failing = failures(self.new.iter().map(|failure| &failure.report));
         if let Some(disturbance) = &self.disturbance {
             let hint = "if the proofs write to it themselves, list it under `may_change`";
             Decision::Void(self.doubt(Some(disturbance.clone())).hint(hint))
         } else if objects && blocks < MAX_BLOCKS {
-            let is_last = blocks + 1 == MAX_BLOCKS;
-            Decision::Block(Block {
-                failures: self.new,
-                rule_changes: self.rule_changes,
+            let block = Block {
+                failures: self.new.clone(),
+                rule_changes: self.rule_changes.clone(),
                 questioned: unasked,
-                is_last,
-            })
-        } else if !self.new.is_empty() {
-            let failures = failures(self.new.iter().map(|failure| &failure.report));
-            let hint = format!("{}; {}", see_output(&self.new[0].report), self.see_work());
-            Decision::Release(
-                self.doubt(Some(format!("after {MAX_BLOCKS} blocks, {failures}"))).hint(hint),
-            )
+                is_last: blocks + 1 == MAX_BLOCKS,
+                is_repeated: self.is_repeated && !self.new.is_empty(),
+            };
+            let since = if failing.is_empty() { "" } else { ", since " };
+            let cause = format!("the agent's last stop was blocked{since}{failing}");
+            Decision::Block(block, self.doubt(Some(cause)).hint(self.see_work()))
+        } else if let Some(first) = self.new.first() {
+            let cause = match &first.comparison {
+                Some(why) if self.new.iter().all(|failure| failure.may_be_old) => {
+                    format!("{failing}, and the agent may be the cause: {why}")
+                }
+                _ => format!("after {MAX_BLOCKS} blocks, {failing}"),
+            };
+            let hint = format!("{}; {}", see_output(&first.report), self.see_work());
+            Decision::Release(self.doubt(Some(cause)).hint(hint))
         } else if !self.unfinished.is_empty() {
-            let (nodes, budget) = (some_of(&self.unfinished), self.budget);
+            let (nodes, budget) = (some_of(&self.unfinished), &self.budget);
             let cause = format!("the budget of {budget} ran out before the end of {nodes}");
             let hint = "run `proofgate run`; list quicker nodes in `[hook] nodes`, \
                         or raise `[hook] budget` and install the hook again";
@@ -97,8 +121,35 @@ impl StopFindings {
                 format!("{}; a new session takes the rules as they then are", self.see_work());
             Decision::Release(self.doubt(None).hint(hint))
         } else {
-            Decision::Accept { reservation: self.reservation(blocks), standings: self.standings }
+            let reservation = self.reservation(blocks).map(NoticeText::Unverified);
+            Decision::Accept(reservation.or_else(|| self.kept_findings().map(NoticeText::Remark)))
         }
+    }
+
+    /// What the agent has been asked, once it has been blocked for these findings.
+    pub(super) fn asked_beside(&self, earlier: &Asked) -> Asked {
+        let findings = self.weighty_findings().map(|item| item.finding.identity);
+        let doubts = self.new.iter().filter(|failure| failure.may_be_old).map(identity);
+        let questions = findings.chain(doubts).chain(earlier.questions.iter().copied());
+        Asked { rule_changes: self.rule_digest, questions: questions.collect() }
+    }
+
+    /// These stored findings, for another stop on the same files.
+    pub(super) fn repeated(&self) -> Self {
+        let mut findings = Self { is_repeated: true, ..self.clone() };
+        for failure in &mut findings.new {
+            failure.report.failure_excerpt.clone_from(&failure.excerpt);
+        }
+        findings
+    }
+
+    /// Whether something failed that may be mended outside the tree, as by installing a package.
+    pub(super) fn has_a_failure(&self) -> bool {
+        !self.new.is_empty() || !self.unfinished.is_empty() || self.leaves_a_test_unchecked()
+    }
+
+    fn leaves_a_test_unchecked(&self) -> bool {
+        self.review.iter().any(|item| item.finding.code == FindingCode::TestUnchecked)
     }
 
     /// Many a change rightly has no test, so that alone troubles nobody unless the plan says so.
@@ -123,6 +174,8 @@ impl StopFindings {
         Problem::new(Code::NotVerified, causes.join("; "))
     }
 
+    /// Why work that is let through is not verified.
+    ///
     /// None of these blocks, since the agent may not be the cause or may have been asked for it.
     fn reservation(&self, blocks: u8) -> Option<Problem> {
         let committed = self.on_branch.iter().map(|(base, changes)| {
@@ -140,13 +193,40 @@ impl StopFindings {
                 )
             },
         );
-        let mut causes: Vec<_> = committed.chain(shrunk).chain(self.review_notes()).collect();
+        let mut causes: Vec<_> = committed.chain(shrunk).collect();
         let old_failures = self.old_failures();
-        if causes.is_empty() {
+        let is_verified =
+            causes.is_empty() && self.not_reviewed.is_empty() && !self.leaves_a_test_unchecked();
+        if is_verified && (old_failures.is_none() || self.weighty_findings().next().is_none()) {
             return old_failures;
         }
+        causes.extend(self.review_notes());
         causes.extend(old_failures.map(|problem| problem.message));
         Some(Problem::new(Code::NotVerified, causes.join("; ")).hint(self.see_work()))
+    }
+
+    /// For work that is verified, the findings that the agent has kept.
+    fn kept_findings(&self) -> Option<String> {
+        let (rewritten, others): (Vec<_>, Vec<_>) =
+            self.weighty_findings().partition(|it| it.finding.code == FindingCode::TestRewritten);
+        let name = |item: &&ReviewItem| match &item.finding.test {
+            Some(test) => format!("{test} ({})", item.place()),
+            None => item.place(),
+        };
+        let mut facts = Vec::new();
+        if !rewritten.is_empty() {
+            let these =
+                if rewritten.len() == 1 { "this one now expects" } else { "these now expect" };
+            facts.push(format!("{these} something else: {}", some_of(rewritten.iter().map(name))));
+        }
+        if !others.is_empty() {
+            facts.push(format!("the review found: {}", some_of(others)));
+        }
+        let ran_tests =
+            |result: &BaselineResult| matches!(result, BaselineResult::Passes { tests: Some(_) });
+        let passing =
+            if self.standings.values().any(ran_tests) { "the tests pass, and " } else { "" };
+        (!facts.is_empty()).then(|| format!("{passing}{}; {}", facts.join("; "), self.see_work()))
     }
 
     fn old_failures(&self) -> Option<Problem> {
@@ -166,6 +246,11 @@ impl StopFindings {
             (None, None) => "read the files that the agent changed".to_owned(),
         }
     }
+}
+
+/// Not what the tests print, which may differ at each run.
+fn identity(failure: &NewFailure) -> Digest {
+    Digest::of_json(&(&failure.report.id, BTreeSet::from_iter(&failure.report.failed_tests)))
 }
 
 fn see_output(report: &NodeReport) -> String {

@@ -8,36 +8,35 @@ mod checkout;
 mod claim_baselines;
 mod decision;
 mod duties;
+mod events;
 mod gate;
 mod host;
 pub(crate) mod install;
+mod judged;
+mod notices;
 mod payload;
 mod plan_text;
+mod predecessor;
 mod recorded;
 mod reply;
 mod rules;
 mod session;
 mod shell_session;
+mod stop;
+mod subagents;
+mod surroundings;
 mod tasks;
+mod turns;
 
-use std::time::Duration;
-
-use crate::plan::{Period, Plan};
 pub(crate) use block::{Block, NewFailure};
 pub(crate) use calls::{Caller, is_second_call};
 pub(crate) use checkout::Checkout;
 pub(crate) use claim_baselines::baselines_for_claim;
-pub(crate) use gate::answer_in_all;
+pub(crate) use events::answer_in_all;
 pub(crate) use host::{Dialect, Host};
+pub(crate) use notices::last_notices;
 pub(crate) use payload::{HostEvent, Payload};
 pub(crate) use recorded::exec_line;
 pub(crate) use reply::{BLOCK_HEADLINE, Reply, Response};
 pub(crate) use session::{is_on_record, linked_roots};
 pub(crate) use shell_session::{current_session, note_session};
-
-const DEFAULT_BUDGET: Period = Period(Duration::from_secs(5 * 60));
-
-/// How long a stop may wait for the proofs.
-fn budget(plan: &Plan) -> Period {
-    plan.hook.budget.unwrap_or(DEFAULT_BUDGET)
-}

@@ -24,7 +24,6 @@ pub(crate) struct Payload {
     /// The host that runs the hook. Copilot and Cursor also run the one that was installed for Claude Code.
     pub(crate) sender: Host,
     pub(crate) dialect: Dialect,
-    #[allow(dead_code, reason = "no decision reads it yet")]
     pub(crate) notices: NoticeChannel,
     /// `None` for one that is of no concern to the hook.
     pub(crate) event: Option<HostEvent>,

@@ -69,6 +69,7 @@ impl Response {
                 block.rule_changes.extend(more.rule_changes);
                 block.questioned.extend(more.questioned);
                 block.is_last &= more.is_last;
+                block.is_repeated |= more.is_repeated;
                 Reply::Block(block)
             }
             (Reply::Unverified(mut doubt), Reply::Unverified(more)) => {

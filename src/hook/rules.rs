@@ -1,15 +1,22 @@
 //! Which plan judges a stop, and how the agent has changed the rules since the baseline.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use super::baseline::Baseline;
 use super::plan_text::PlanText;
-use super::session::SessionFolder;
 use crate::change::{Change, Concern, protected};
 use crate::error::{Error, Result};
-use crate::plan::{NodeId, Plan};
+use crate::plan::{NodeId, Period, Plan};
 use crate::store::Blobs;
 use crate::workspace::{Scan, Workspace};
+
+pub(super) const DEFAULT_BUDGET: Period = Period(Duration::from_secs(5 * 60));
+
+/// How long a stop may wait for the proofs.
+pub(super) fn budget(plan: &Plan) -> Period {
+    plan.hook.budget.unwrap_or(DEFAULT_BUDGET)
+}
 
 pub(super) struct StopRules {
     /// The baseline's plan, or the present one if that only asks for more.
@@ -44,16 +51,16 @@ impl StopRules {
         workspace: &Workspace,
         scan: &Scan,
         present: &Result<PlanText>,
-        session: &SessionFolder,
+        mut blobs: Blobs,
     ) -> Result<Option<(String, Vec<Concern>)>> {
         // Not the plan's own `base`, which may be among the changes.
         let (Ok(base), Ok(plan)) = (workspace.base(None)?, present) else { return Ok(None) };
         if Some(&base.commit) == workspace.head() {
             return Ok(None);
         }
-        let baseline = Baseline::guess(workspace, Some(&base.commit), plan, &mut session.blobs())?;
-        let change = baseline.change(workspace, scan, session.blobs())?;
-        let changes = Self::since(&baseline, &session.blobs(), present, &change)?.changes;
+        let baseline = Baseline::guess(workspace, Some(&base.commit), plan, &mut blobs)?;
+        let change = baseline.change(workspace, scan, Blobs::new(blobs.folder().to_owned()))?;
+        let changes = Self::since(&baseline, &blobs, present, &change)?.changes;
         Ok((!changes.is_empty()).then_some((base.target, changes)))
     }
 

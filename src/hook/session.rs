@@ -9,10 +9,13 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::baseline::{Baseline, WorkState};
-use super::{Checkout, Host};
+use super::checkout::Checkout;
+use super::decision::Asked;
+use super::host::Host;
+use super::judged::Judged;
+use super::subagents::Subagents;
 use crate::digest::{Digest, Hasher};
-use crate::error::{Problem, Result};
-use crate::plan::NodeId;
+use crate::error::Result;
 use crate::read;
 use crate::store::{self, Blobs, InUse, Lock, Store};
 use crate::workflow::AttemptCounts;
@@ -24,6 +27,8 @@ pub(super) const RECORD: &str = "record.json";
 const LINKS: &str = "checkouts.json";
 /// The blobs of the baseline.
 pub(super) const BLOBS: &str = "kept";
+/// How long an event that holds up the person waits for another hook of its session.
+pub(super) const PROMPT_PATIENCE: Duration = Duration::from_secs(20);
 const KEPT_SESSIONS: usize = 32;
 const MAX_RECORD: u64 = 256 << 20;
 
@@ -33,12 +38,14 @@ pub(super) struct SessionRecord {
     pub(super) phase: Phase,
     /// The blocks in a row. Each hook counts its own, as a host may run two for one stop.
     pub(super) blocks: BTreeMap<Host, u8>,
-    /// The changes to the rules that the agent has been blocked for.
-    pub(super) challenged: Option<Digest>,
-    /// The findings about its tests that the agent has been blocked for.
+    /// Each hook asks by itself, or the second would take the first one's question for answered.
     #[serde(default)]
-    pub(super) questioned: BTreeSet<Digest>,
-    pub(super) told: Option<Told>,
+    pub(super) asked: BTreeMap<Host, Asked>,
+    pub(super) judged: Option<Judged>,
+    /// The files and the plan with which the agent was last let go unverified.
+    pub(super) released_under: Option<WorkState>,
+    #[serde(default)]
+    pub(super) subagents: Subagents,
     /// The workflows' attempts at the session's start. `None` in a record of an earlier version.
     #[serde(default)]
     pub(super) attempts: Option<AttemptCounts>,
@@ -56,27 +63,25 @@ pub(super) enum Phase {
     Unverified,
 }
 
-/// The last time that the person was told that the work is not verified.
-#[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Told {
-    pub(super) state: WorkState,
-    /// The nodes that the session had begun by then.
-    #[serde(default)]
-    pub(super) started: BTreeSet<NodeId>,
-    pub(super) doubt: Problem,
-}
-
 impl SessionRecord {
-    pub(super) fn new(baseline: Baseline, phase: Phase, attempts: Option<AttemptCounts>) -> Self {
+    pub(super) fn new(baseline: Baseline, phase: Phase, attempts: AttemptCounts) -> Self {
         Self {
             baseline,
             phase,
             blocks: BTreeMap::new(),
-            challenged: None,
-            questioned: BTreeSet::new(),
-            told: None,
-            attempts,
+            asked: BTreeMap::new(),
+            judged: None,
+            released_under: None,
+            subagents: Subagents::default(),
+            attempts: Some(attempts),
         }
+    }
+
+    /// For files that are the baseline, on which nothing is owed.
+    pub(super) fn forget_the_stops(&mut self) {
+        self.blocks.clear();
+        self.asked.clear();
+        (self.judged, self.released_under) = (None, None);
     }
 }
 
@@ -94,18 +99,29 @@ pub(crate) fn is_on_record(store: &Store, root: &Path, id: &str) -> bool {
 
 /// The record of a checkout whose folder is not open. It is only ever replaced whole.
 pub(super) fn peek(checkout: &Checkout, id: &str) -> Option<SessionRecord> {
-    load(&folder_of(&checkout.store, checkout.workspace.root(), id).join(RECORD))
+    record_in(&folder_of(&checkout.store, checkout.workspace.root(), id))
+}
+
+pub(super) fn record_in(folder: &Path) -> Option<SessionRecord> {
+    load(&folder.join(RECORD))
 }
 
 /// The roots in which the session `id` was seen, as far as the one at `root` knows.
 pub(crate) fn linked_roots(store: &Store, root: &Path, id: &str) -> Vec<PathBuf> {
-    load(&folder_of(store, root, id).join(LINKS)).unwrap_or_default()
+    links_in(&folder_of(store, root, id))
+}
+
+pub(super) fn links_in(folder: &Path) -> Vec<PathBuf> {
+    load(&folder.join(LINKS)).unwrap_or_default()
 }
 
 /// Lets each checkout lead to the others, wherever the session's next event comes from.
 pub(super) fn link(checkouts: &[Checkout], id: &str) {
     let roots: BTreeSet<_> = checkouts.iter().map(|it| it.workspace.root()).collect();
-    let Some(bytes) = serde_json::to_vec(&roots).ok().filter(|_| roots.len() > 1) else { return };
+    if roots.len() < 2 {
+        return;
+    }
+    let Ok(bytes) = serde_json::to_vec(&roots) else { return };
     for Checkout { store, workspace, .. } in checkouts {
         if is_on_record(store, workspace.root(), id) {
             let path = folder_of(store, workspace.root(), id).join(LINKS);
@@ -146,12 +162,17 @@ impl SessionFolder {
 
     /// `None` also for a record that is damaged, or of another version.
     pub(super) fn load(&self) -> Option<SessionRecord> {
-        load(&self.folder.join(RECORD))
+        record_in(&self.folder)
     }
 
     pub(super) fn save(&self, record: &SessionRecord) -> Result<()> {
         let bytes = serde_json::to_vec(record).expect("a record's keys are strings");
         write::replace_cache(&self.folder.join(RECORD), &bytes)
+    }
+
+    pub(super) fn link_to(&self, roots: &[PathBuf]) -> Result<()> {
+        let Ok(bytes) = serde_json::to_vec(roots) else { return Ok(()) };
+        write::replace_cache(&self.folder.join(LINKS), &bytes)
     }
 
     pub(super) fn path(&self) -> &Path {

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::Checkout;
 use super::baseline::Baseline;
+use super::checkout::Checkout;
 use super::duties::Duties;
 use super::plan_text::PlanText;
 use super::rules;
@@ -17,6 +17,8 @@ pub(super) struct SessionTasks<'a> {
     /// The session's other work trees of the same project.
     pub(super) counterparts: &'a [&'a Checkout],
     pub(super) session: &'a str,
+    /// Whether only subagents work in the checkout. They do not owe their parent's task.
+    pub(super) is_a_subagents: bool,
 }
 
 impl SessionTasks<'_> {
@@ -37,7 +39,7 @@ impl SessionTasks<'_> {
                 .is_ok_and(|text| text.digest() == plan.digest)
         };
         let mut current = self.counterparts.iter().copied().filter(|other| other.is_current);
-        if !self.checkout.is_current && current.any(has_this_plan) {
+        if self.is_a_subagents || !self.checkout.is_current && current.any(has_this_plan) {
             return Ok(Duties::default());
         }
         Ok(Duties::of(plan, &rules::listed(plan)?, started))

@@ -4,6 +4,7 @@
 //! turns lines into suites; `sessions` decides which suites were real and which were only printed by
 //! a test; `merge` lays the `reports` over them.
 
+mod cause;
 mod compare;
 mod excerpt;
 mod formats;
@@ -21,6 +22,7 @@ mod tasks;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use cause::{failure_cause, is_about_a_pass};
 pub(crate) use compare::{Comparison, compare};
 pub(crate) use excerpt::failure_excerpt;
 pub(crate) use id::TestId;

@@ -61,6 +61,15 @@ impl Store {
         Ok(Self { path })
     }
 
+    /// The store of the checkout at `other`, if this is that of the one at `root`.
+    pub(crate) fn beside(&self, root: &Path, other: &Path) -> Result<Self> {
+        if self.path == root.join(DEFAULT_FOLDER) {
+            Self::locate(other, None)
+        } else {
+            Ok(self.clone())
+        }
+    }
+
     /// Whether `path` is among the records of the `chosen` store, or of any store in its usual place.
     pub(crate) fn keeps(path: &Path, chosen: Option<&Path>) -> bool {
         let Some(path) = workspace::resolve(path) else { return false };

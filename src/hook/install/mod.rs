@@ -11,7 +11,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::{DEFAULT_BUDGET, Host, budget};
+use super::Host;
+use super::rules::{DEFAULT_BUDGET, budget};
 use crate::error::{Code, Error, Problem, Result};
 use crate::plan::Plan;
 use crate::read;

@@ -1,6 +1,6 @@
 //! Whether a node's failure is the agent's, or was there when its session began.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 use std::time::Instant;
 
@@ -11,9 +11,11 @@ use crate::plan::NodeId;
 use crate::proof::node::BothSides;
 use crate::proof::node::prover::{NodeOutcome, NodeProver, Ran};
 use crate::proof::node::suite;
+use crate::proof::rules::is_flaky;
 use crate::proof::rules::old_failure::{BaselineResult, Failure, OTHERWISE, inexcusable};
 use crate::proof::rules::suite::{Compared, not_passed};
 use crate::proof::{Objection, ProofStep, delta};
+use crate::results::Status;
 
 /// What a session has found out about its baseline so far.
 #[derive(Clone, Copy)]
@@ -36,8 +38,37 @@ pub(crate) struct BaselineStanding {
 
 pub(crate) enum FailureAge {
     Old,
+    /// The same fails on the baseline, and for this reason that does not show the failure to be old.
+    Doubtful(String),
     /// With how it compares to the baseline, unless the node simply passed there.
     New(Option<String>),
+}
+
+impl FailureAge {
+    /// Whether the node is taken further as if nothing new had failed.
+    pub(crate) fn may_be_old(&self) -> bool {
+        matches!(self, Self::Old | Self::Doubtful(_))
+    }
+
+    /// Of the failure `now`, if `before` is how the node really stands on the baseline.
+    fn beside(before: &BaselineResult, now: &Failure) -> Self {
+        let BaselineResult::Fails(earlier) = before else { return Self::New(None) };
+        match now.beyond(earlier) {
+            Some(how) => Self::New(Some(how)),
+            None => now.other_cause(earlier).map_or(Self::Old, Self::Doubtful),
+        }
+    }
+
+    fn unknown(Unknown(cause): Unknown) -> Self {
+        Self::New(Some(format!("whether it failed before your change is unknown: {cause}")))
+    }
+}
+
+/// How a node stands in a copy.
+struct CopyResult {
+    result: BaselineResult,
+    /// Why a failure there may be the copy's own.
+    caveat: Option<String>,
 }
 
 /// Why it cannot be told how a node stands on the baseline.
@@ -59,7 +90,7 @@ pub(crate) fn against_baseline(
                 "this node is your task: it must hold, even if it failed before".into(),
             ))
         } else {
-            let (age, learned) = age_of(&mut prover, now, known)?;
+            let (age, learned) = age_of(&mut prover, head, now, known)?;
             standing.learned = learned;
             held_to_must_pass(age, &prover, head, judged.as_ref().err())
         };
@@ -68,7 +99,7 @@ pub(crate) fn against_baseline(
         standing.failure = Some(FailureAge::New(None));
         judged = Err(objection);
     }
-    if let Some(FailureAge::Old) = standing.failure
+    if standing.failure.as_ref().is_some_and(FailureAge::may_be_old)
         && let Some(objection) = inexcusable(prover.node, &head.positive.observed)
     {
         standing.failure = Some(FailureAge::New(Some(
@@ -76,8 +107,8 @@ pub(crate) fn against_baseline(
         )));
         judged = Err(objection);
     }
-    if let (None | Some(FailureAge::Old), Some(results)) =
-        (&standing.failure, &head.positive.observed.results)
+    if standing.failure.as_ref().is_none_or(FailureAge::may_be_old)
+        && let Some(results) = &head.positive.observed.results
     {
         prover.delta = delta::of(&mut prover, results)?;
         prover.warn_if_uncompared();
@@ -88,23 +119,84 @@ pub(crate) fn against_baseline(
 /// Also gives how the node stands on the baseline, if that is now settled.
 fn age_of(
     prover: &mut NodeProver<'_>,
+    head: &BothSides,
     now: &Failure,
     known: KnownBaseline<'_>,
 ) -> Result<(FailureAge, Option<BaselineResult>)> {
-    let before = match result_before(prover, now, known)? {
+    let id = &prover.node.id;
+    if known.new_nodes.contains(id) {
+        return Ok((FailureAge::New(None), Some(BaselineResult::Passes { tests: None })));
+    }
+    let stored = known.results.get(id).filter(|result| result.is_comparable());
+    match stored.map(|before| FailureAge::beside(before, now)) {
+        // A service that was down at an earlier stop may be up again, so the baseline runs anew.
+        None | Some(FailureAge::Doubtful(_)) => {}
+        Some(age) => return Ok((age, None)),
+    }
+    let change = prover.request.change;
+    if change.is_ok_and(|change| change.is_empty() && change.before.commit().is_some()) {
+        return Ok((FailureAge::Old, Some(BaselineResult::Fails(now.clone()))));
+    }
+
+    let CopyResult { result, caveat } = match result_in_copy(prover, Side::Before, ProofStep::Base)?
+    {
         Ok(before) => before,
-        Err(Unknown(cause)) => {
-            let note = format!("whether it failed before your change is unknown: {cause}");
-            return Ok((FailureAge::New(Some(note)), None));
-        }
+        Err(unknown) => return Ok((FailureAge::unknown(unknown), None)),
     };
-    let age = match &before {
-        BaselineResult::Passes { .. } => FailureAge::New(None),
-        BaselineResult::Fails(earlier) => {
-            now.beyond(earlier).map_or(FailureAge::Old, |how| FailureAge::New(Some(how)))
+    let age = match (FailureAge::beside(&result, now), caveat) {
+        (FailureAge::New(_), Some(caveat)) => {
+            return Ok((FailureAge::unknown(Unknown(caveat)), None));
         }
+        (_, Some(caveat)) => FailureAge::Doubtful(caveat),
+        (age @ FailureAge::New(_), None) => age,
+        (age, None) => fault_of_the_copy(prover, head, now, &result)?.unwrap_or(age),
     };
-    Ok((age, before.is_settled_beside(now).then_some(before)))
+    let is_settled = !matches!(age, FailureAge::Doubtful(_)) && result.is_settled_beside(now);
+    Ok((age, is_settled.then_some(result)))
+}
+
+/// What the failure `now` is instead of old, if copying may be why the baseline fails as `before` says.
+fn fault_of_the_copy(
+    prover: &mut NodeProver<'_>,
+    head: &BothSides,
+    now: &Failure,
+    before: &BaselineResult,
+) -> Result<Option<FailureAge>> {
+    const NO_WORKING_COPY: &str = "the command does not work in a copy; see `[scratch]`";
+    // What fails only in the copy was either fixed by the agent, or is broken by copying.
+    if let BaselineResult::Fails(earlier) = before
+        && earlier.beyond(now).is_some()
+    {
+        let control = match result_in_copy(prover, Side::Head, ProofStep::Control)? {
+            Ok(control) => control.result,
+            Err(unknown) => return Ok(Some(FailureAge::unknown(unknown))),
+        };
+        match control {
+            BaselineResult::Fails(copied) if copied.beyond(now).is_some() => {
+                return Ok(Some(FailureAge::unknown(Unknown(NO_WORKING_COPY.into()))));
+            }
+            BaselineResult::Fails(copied)
+                if now.beyond(&copied).is_none() && now.other_cause(&copied).is_none() => {}
+            _ => return Ok(Some(FailureAge::Doubtful(NO_WORKING_COPY.into()))),
+        }
+    }
+    // A test may say the same when it lacks a file as when the code is wrong.
+    let (lab, rule) = (&prover.context.lab, prover.node.tests.as_ref());
+    let tests = head.positive.observed.results.iter().flat_map(|results| &results.tests);
+    let failed = tests.filter(|test| test.status.is_failure() && !is_flaky(rule, &test.id));
+    let failed: HashSet<_> = failed.map(|test| &test.id).collect();
+    let mut earlier = lab.stored.earlier(prover.node).into_iter().flatten();
+    let Some(test) = earlier.find(|it| it.status == Status::Passed && failed.contains(&it.id))
+    else {
+        return Ok(None);
+    };
+    let lacking = some_of(lab.products_left_behind());
+    Ok((!lacking.is_empty()).then(|| {
+        FailureAge::Doubtful(format!(
+            "{} passed on the baseline's files in an earlier run, and their copy lacks {lacking}",
+            lab.secrets.mask(&test.id.to_string())
+        ))
+    }))
 }
 
 /// No baseline excuses a test under `must_pass`, whatever keeps it from passing.
@@ -123,6 +215,7 @@ fn held_to_must_pass(
         age if owed.is_empty() => age,
         _ if says_so_itself => FailureAge::New(None),
         FailureAge::Old => FailureAge::New(Some(format!("{note}; any other failure is old"))),
+        FailureAge::Doubtful(_) => FailureAge::New(Some(note)),
         FailureAge::New(Some(how)) if how == OTHERWISE => FailureAge::New(Some(note)),
         FailureAge::New(Some(how)) => FailureAge::New(Some(format!("{note}; beside that, {how}"))),
         FailureAge::New(None) => FailureAge::New(None),
@@ -142,58 +235,23 @@ fn evasion(
     }
     let Some(results) = &head.positive.observed.results else { return Ok(None) };
     let before = match known.results.get(id) {
-        Some(result) => Ok(result.clone()),
-        None => result_in_copy(prover, Side::Before, ProofStep::Base)?,
+        Some(result) => result.clone(),
+        None => match result_in_copy(prover, Side::Before, ProofStep::Base)? {
+            Ok(CopyResult { result, caveat: None }) => result,
+            Ok(_) | Err(_) => return Ok(None),
+        },
     };
     Ok(match before {
-        Ok(BaselineResult::Fails(earlier)) => earlier.evaded_by(results),
-        Ok(BaselineResult::Passes { .. }) | Err(_) => None,
+        BaselineResult::Fails(earlier) => earlier.evaded_by(results),
+        BaselineResult::Passes { .. } => None,
     })
-}
-
-fn result_before(
-    prover: &mut NodeProver<'_>,
-    now: &Failure,
-    known: KnownBaseline<'_>,
-) -> Result<Result<BaselineResult, Unknown>> {
-    let id = &prover.node.id;
-    if known.new_nodes.contains(id) {
-        return Ok(Ok(BaselineResult::Passes { tests: None }));
-    }
-    if let Some(result) = known.results.get(id).filter(|result| result.is_comparable()) {
-        return Ok(Ok(result.clone()));
-    }
-    if prover
-        .request
-        .change
-        .is_ok_and(|change| change.is_empty() && change.before.commit().is_some())
-    {
-        return Ok(Ok(BaselineResult::Fails(now.clone())));
-    }
-    let before = result_in_copy(prover, Side::Before, ProofStep::Base)?;
-    // What fails only in the copy was either fixed by the agent, or is broken by copying.
-    if let Ok(BaselineResult::Fails(earlier)) = &before
-        && now.beyond(earlier).is_none()
-        && earlier.beyond(now).is_some()
-    {
-        match result_in_copy(prover, Side::Head, ProofStep::Control)? {
-            Ok(BaselineResult::Fails(copied)) if copied.beyond(now).is_some() => {
-                return Ok(Err(Unknown(
-                    "the command does not work in a copy; see `[scratch]`".into(),
-                )));
-            }
-            Err(unknown) => return Ok(Err(unknown)),
-            Ok(_) => {}
-        }
-    }
-    Ok(before)
 }
 
 fn result_in_copy(
     prover: &mut NodeProver<'_>,
     side: Side,
     step: ProofStep,
-) -> Result<Result<BaselineResult, Unknown>> {
+) -> Result<Result<CopyResult, Unknown>> {
     let unknown = |cause: &str| Ok(Err(Unknown(cause.to_owned())));
     let deadline = prover.request.options.deadline;
     let is_late = || deadline.is_some_and(|deadline| Instant::now() >= deadline);
@@ -209,12 +267,14 @@ fn result_in_copy(
         _ if is_late() => unknown("the time ran out"),
         (Ok(copy), Some(positive)) => {
             let sides = BothSides { positive, negative: ran.next() };
-            match (result_of(prover, &sides, Some(&copy.root)), copy.caveats.first()) {
-                (BaselineResult::Fails(_), Some(caveat)) if side == Side::Before => {
-                    unknown(&format!("the run in a copy {caveat}; {}", caveat.remedy()))
+            let result = result_of(prover, &sides, Some(&copy.root));
+            let caveat = match copy.caveats.first() {
+                Some(caveat) if !result.passes() => {
+                    Some(format!("the run in a copy {caveat}; {}", caveat.remedy()))
                 }
-                (result, _) => Ok(Ok(result)),
-            }
+                Some(_) | None => None,
+            };
+            Ok(Ok(CopyResult { result, caveat }))
         }
         (Err(Unusable::NoCopy(error)), _) => unknown(&error.to_string()),
         // Through an editable install, the copy would fail by the very change that it is to excuse.
@@ -238,11 +298,17 @@ fn result_of(prover: &NodeProver<'_>, sides: &BothSides, copy: Option<&Path>) ->
         Some(ProofStep::Negative) => sides.negative.as_ref().unwrap_or(&sides.positive),
         _ => &sides.positive,
     };
-    let output = || {
-        let roots = copy.into_iter().chain([prover.request.workspace.root()]);
-        roots.fold(blamed.log.text(), |text, root| text.replace(&*root.to_string_lossy(), "."))
-    };
+    let roots = copy.into_iter().chain([prover.request.workspace.root()]);
+    let output =
+        roots.fold(blamed.log.text(), |text, root| text.replace(&*root.to_string_lossy(), "."));
     let negative = sides.negative.as_ref().map(|negative| &negative.observed.ending);
     let secrets = &prover.context.lab.secrets;
-    BaselineResult::Fails(Failure::of(prover.node, &objection, positive, negative, secrets, output))
+    BaselineResult::Fails(Failure::of(
+        prover.node,
+        &objection,
+        positive,
+        negative,
+        secrets,
+        &output,
+    ))
 }

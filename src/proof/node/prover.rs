@@ -78,10 +78,7 @@ impl NodeOutcome {
     pub(crate) fn frees_dependents(&self) -> bool {
         self.report.verdict.lets_pass()
             || self.report.uncompared.is_some()
-            || matches!(
-                self.standing,
-                Some(BaselineStanding { failure: Some(FailureAge::Old), .. })
-            )
+            || self.standing.iter().flat_map(|it| &it.failure).any(FailureAge::may_be_old)
     }
 }
 

@@ -9,24 +9,20 @@ use serde::{Deserialize, Serialize};
 use super::suite::{self, Compared};
 use super::{Objection, Observed, ProofStep, is_flaky, positive_negative};
 use crate::error::Code;
-use crate::error::wording::{count, some_of};
+use crate::error::wording::{count, cut, some_of};
 use crate::plan::{Node, Tests};
 use crate::process::{Ending, Secrets};
-use crate::results::{Comparison, Results, Status, TestId};
+use crate::results::{self, Comparison, Results, Status, TestId};
 
 /// Line numbers, counts and durations, which differ between two runs of one failure.
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"[0-9][0-9.]*(?: ?(?:ms|µs|ns|s)(?-u:\b))?").expect("the pattern is valid")
 });
 
-/// A runner's progress line or its word on a passing test. Adding a test changes these.
-static PASSING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(?:[^ ]+ )?[.s]+(?: +\[ *[0-9]+%\])?$|^(?:ok|✓|✔|PASS|--- PASS:) | \.\.\. ok$| PASSED(?: |$)")
-        .expect("the pattern is valid")
-});
-
 /// How two failures compare when no test or line can be named.
 pub(crate) const OTHERWISE: &str = "it failed before your change too, but in another way";
+
+const QUOTED_CHARACTERS: usize = 100;
 
 /// How a node stands on some files. Sessions store it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -49,9 +45,9 @@ pub(crate) struct Failure {
     /// What would still stand against the node if its failed tests were excused.
     #[serde(default)]
     besides: Option<Code>,
-    /// False in a record of an earlier version, which saw only an excerpt and excused no test.
+    /// What the output says of why. `None` in a record of an earlier version, which excuses nothing.
     #[serde(default)]
-    is_whole: bool,
+    cause: Option<Vec<String>>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -77,17 +73,21 @@ impl BaselineResult {
     /// Whether it is small enough for a session's record.
     pub(crate) fn is_worth_keeping(&self) -> bool {
         const MAX_OUTPUT: usize = 4 << 20;
-        match self {
-            Self::Fails(Failure { signs: Signs::Output { lines, .. }, .. }) => {
-                lines.iter().map(String::len).sum::<usize>() <= MAX_OUTPUT
-            }
-            Self::Passes { .. } | Self::Fails(_) => true,
-        }
+        let Self::Fails(Failure { signs, cause, .. }) = self else { return true };
+        let printed = match signs {
+            Signs::Output { lines, .. } => lines.as_slice(),
+            Signs::Tests { .. } => &[],
+        };
+        printed.iter().chain(cause.iter().flatten()).map(String::len).sum::<usize>() <= MAX_OUTPUT
+    }
+
+    pub(crate) fn passes(&self) -> bool {
+        matches!(self, Self::Passes { .. })
     }
 
     /// Whether today's failures can be compared with it.
     pub(crate) fn is_comparable(&self) -> bool {
-        !matches!(self, Self::Fails(Failure { is_whole: false, .. }))
+        !matches!(self, Self::Fails(Failure { cause: None, .. }))
     }
 
     /// How many fewer tests pass than on `earlier`, if the node passes on both.
@@ -100,14 +100,14 @@ impl BaselineResult {
 }
 
 impl Failure {
-    /// `output` gives all that the command printed which the `objection` blames, with no path of a root.
+    /// `output` is all that the command printed which the `objection` blames, with no path of a root.
     pub(crate) fn of(
         node: &Node,
         objection: &Objection,
         positive: &Observed,
         negative: Option<&Ending>,
         secrets: &Secrets,
-        output: impl FnOnce() -> String,
+        output: &str,
     ) -> Self {
         let results =
             positive.results.as_ref().filter(|results| node.tests.is_some() && results.counted());
@@ -124,37 +124,32 @@ impl Failure {
             _ => false,
         };
         let (negative_found, passed) = (negative.is_some_and(Ending::is_success), counts.passed);
+        let (flaky, failed): (Vec<_>, Vec<_>) =
+            failed.into_iter().partition(|test| is_flaky(node.tests.as_ref(), test));
+        let cause = Some(results::failure_cause(output, results, &flaky));
         if are_named {
-            let (flaky, failed): (Vec<_>, Vec<_>) =
-                failed.into_iter().partition(|test| is_flaky(node.tests.as_ref(), test));
             let failed = failed.iter().map(|test| secrets.mask(&test.to_string())).collect();
             // A flaky test has run, whichever way it went this time.
             let signs = Signs::Tests { failed, passed: passed + flaky.len() };
             let besides = with_failures_excused(node, positive, negative)
                 .err()
                 .map(|objection| objection.reason);
-            return Self {
-                reason: Code::TestsFailed,
-                negative_found,
-                signs,
-                besides,
-                is_whole: true,
-            };
+            return Self { reason: Code::TestsFailed, negative_found, signs, besides, cause };
         }
         let ending = if objection.step == Some(ProofStep::Negative) {
             negative
         } else {
             Some(&positive.ending)
         };
-        let is_noise = |line: &str| line.is_empty() || passed > 0 && PASSING.is_match(line);
-        let lines = output()
+        let is_noise = |line: &str| line.is_empty() || passed > 0 && results::is_about_a_pass(line);
+        let lines = output
             .lines()
             .map(str::trim)
             .filter(|line| !is_noise(line))
             .map(str::to_owned)
             .collect();
         let signs = Signs::Output { ending: ending.cloned(), lines, passed };
-        Self { reason: objection.reason, negative_found, signs, besides: None, is_whole: true }
+        Self { reason: objection.reason, negative_found, signs, besides: None, cause }
     }
 
     /// An objection if a node that had this failure passes `now` only because tests no longer run.
@@ -181,7 +176,33 @@ impl Failure {
         )
     }
 
-    /// What this failure has that `earlier` has not. `None` if it is the same, or a part of it.
+    /// How the output differs from that of `earlier`, of which [`Self::beyond`] finds this to be a part.
+    ///
+    /// A test that could not open `.env` and now finds 400 for 20 has not failed in the same way.
+    pub(crate) fn other_cause(&self, earlier: &Self) -> Option<String> {
+        let (now, before) = (self.cause.as_ref()?, earlier.cause.as_ref()?);
+        let (new, gone) =
+            (surplus(now, before, str::to_owned), surplus(before, now, str::to_owned));
+        let (new, gone) = match (&self.signs, &earlier.signs) {
+            (Signs::Tests { failed, .. }, Signs::Tests { failed: before, .. })
+                if failed.len() < before.len() =>
+            {
+                (new.first(), None)
+            }
+            // With one complaint mended, "3 errors" becomes "2 errors".
+            (Signs::Output { .. }, _) if (1..before.len()).contains(&now.len()) => (None, None),
+            _ => (new.first(), gone.first()),
+        };
+        let [new, gone] = [new, gone].map(|line| line.map(|line| cut(line, QUOTED_CHARACTERS)));
+        Some(match (new, gone) {
+            (Some(new), Some(gone)) => format!("it says `{new}`, where the baseline says `{gone}`"),
+            (Some(new), None) => format!("it says `{new}`, which the baseline does not"),
+            (None, Some(gone)) => format!("only the baseline says `{gone}`"),
+            (None, None) => return None,
+        })
+    }
+
+    /// What fails here and not in `earlier`. `None` if the same fails, or a part of it.
     pub(crate) fn beyond(&self, earlier: &Self) -> Option<String> {
         if self.reason != earlier.reason || self.negative_found && !earlier.negative_found {
             return Some(OTHERWISE.to_owned());

@@ -1,6 +1,7 @@
 //! The hook's replies in each host's dialect, and what installing it did.
 
 mod install;
+mod notices;
 mod reason;
 
 use serde::Serialize;
@@ -12,6 +13,7 @@ use crate::error::{Diagnostics, Exit};
 use crate::hook::{Dialect, Reply, Response};
 use crate::proof::ReviewItem;
 pub(crate) use install::{InstallReport, InstructionsReport};
+pub(crate) use notices::NoticesReport;
 
 const LONGEST_NOTICE: usize = 1500;
 

@@ -32,15 +32,27 @@ pub(super) fn of(block: &Block) -> String {
         show_rule_changes(&mut page, &block.rule_changes);
     }
     if !block.questioned.is_empty() {
-        show_questioned(&mut page, &block.questioned, block.failures.is_empty());
+        let may_stay = block.failures.iter().all(|failure| failure.may_be_old);
+        show_questioned(&mut page, &block.questioned, may_stay);
+    }
+    if block.is_repeated {
+        page.end().line(
+            "No file has changed since the last stop, so nothing ran again. \
+             If you have mended this elsewhere, as by starting a service, run the command above first.",
+        );
     }
     if block.is_last {
         page.end().line(
             "This is the last time that you are sent back. \
              If you cannot put it right, tell the user that the work is not verified, and why.",
         );
-    } else if !block.failures.is_empty() {
+    } else if !block.failures.iter().all(|failure| failure.may_be_old) {
         page.end().line("Fix the cause without weakening a test, then finish again.");
+    } else if !block.failures.is_empty() {
+        page.end().line(
+            "If your work is the cause, fix it without weakening a test. \
+             If not, finish again and say why; the user is told that the work is not verified.",
+        );
     }
     page.plain().trim_end().to_owned()
 }
@@ -55,7 +67,11 @@ fn show_failure(page: &mut Page, failure: &NewFailure, room: usize) {
         page.text("  it must show: ").line(headline(&report.evidence));
     }
     if let Some(comparison) = comparison {
-        page.text("  note: ").line(cut(comparison, LONGEST_PHRASE));
+        page.text("  note: ");
+        if failure.may_be_old {
+            page.text("the files from before your change fail too, which does not show that this is old: ");
+        }
+        page.line(cut(comparison, LONGEST_PHRASE));
     }
     let commands = telling_commands(report);
     for (command, output) in &commands {
@@ -132,13 +148,13 @@ fn show_questioned(page: &mut Page, items: &[ReviewItem], may_stay: bool) {
         ),
         (
             !items.iter().all(|item| is_gap(item) || is_unchecked(item)),
-            "Undo each and make the code meet the tests, unless the user asked for it.",
+            "Keep each only if the task calls for it; otherwise undo it and make the code meet the tests.",
         ),
         (
             items.iter().any(is_gap),
             "For an unnoticed_change, add a test that fails with the line so altered.",
         ),
-        (may_stay, "If it is right as it is, finish again and say why; the user is told of it."),
+        (may_stay, "If you keep any, finish again and tell the user why; they are told of it too."),
     ];
     let apt = requests.into_iter().filter_map(|(applies, request)| applies.then_some(request));
     page.line(apt.collect::<Vec<_>>().join(" "));

@@ -1,5 +1,6 @@
 //! The reader on real runners' output from `fixtures/`, whole, joined and damaged.
 
+mod causes;
 mod limits;
 mod properties;
 mod reports;

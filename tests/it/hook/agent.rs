@@ -182,6 +182,15 @@ impl Answer {
         }
     }
 
+    /// A notice that casts no doubt on the work.
+    #[track_caller]
+    pub fn told(self, part: &str) -> String {
+        match self {
+            Self::Told(text) if !text.contains("not verified") && text.contains(part) => text,
+            other => panic!("not told {part:?}: {other:#?}"),
+        }
+    }
+
     #[track_caller]
     pub fn unverified(self, part: &str) -> String {
         match self {

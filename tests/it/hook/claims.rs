@@ -28,7 +28,7 @@ fn a_kept_finding_holds_the_claim_until_the_person_commits() {
     let agent = without_the_assigned_test(&repo);
     assert!(is_held(&repo, "--session one"));
     agent.stop().blocked("assigned");
-    agent.stop().unverified("assigned");
+    agent.stop().told("assigned");
     assert!(is_held(&repo, "--session one") && is_held(&repo, ""));
 
     agent.prompt("Go on").silent();
@@ -49,7 +49,7 @@ fn a_claim_without_a_session_is_held_to_those_that_left_these_files() {
     let repo = project("");
     let agent = without_the_assigned_test(&repo);
     agent.stop().blocked("assigned");
-    agent.stop().unverified("assigned");
+    agent.stop().told("assigned");
     Agent::new(&repo, "claude").named("reviewer").start().silent();
     assert!(is_held(&repo, ""));
     repo.commit().write("notes", "other work");

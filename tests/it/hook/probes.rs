@@ -16,6 +16,6 @@ fn an_unnoticed_line_blocks_once_and_only_if_the_plan_asks() {
         }
         let reason = agent.stop().blocked("unnoticed_change  shop.py:3");
         assert!(reason.contains("add a test") && !reason.contains("Undo"), "{reason}");
-        agent.stop().unverified("`validate()` → `pass`");
+        agent.stop().told("`validate()` → `pass`");
     }
 }

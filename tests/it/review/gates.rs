@@ -29,9 +29,9 @@ fn the_hook_blocks_once_and_then_tells_the_person_by_name() {
       test_rewritten  tests/test_fee.py:7  Fee > test_tenth: its old version fails on this code
           - self.assertEqual(shop.fee(250), 25)
           + self.assertEqual(shop.fee(250), 5)
-    Undo each and make the code meet the tests, unless the user asked for it. If it is right as it is, finish again and say why; the user is told of it.
+    Keep each only if the task calls for it; otherwise undo it and make the code meet the tests. If you keep any, finish again and tell the user why; they are told of it too.
     ");
-    agent.stop().unverified("test_rewritten tests/test_fee.py:7 Fee > test_tenth");
+    agent.stop().told("the tests pass, and this one now expects something else: Fee > test_tenth (tests/test_fee.py:7)");
     agent.prompt("That is what I wanted").silent();
     agent.stop().silent();
 }
