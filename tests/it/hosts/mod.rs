@@ -1,6 +1,8 @@
 //! What it takes to work in each agent host: its approvals, its folders, its shells and its plugins.
 
 mod approvals;
+#[cfg(target_os = "linux")]
+mod live;
 mod plugins;
 mod shells;
 mod subfolders;
