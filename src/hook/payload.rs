@@ -8,8 +8,8 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::host::EventKind;
-use super::{BLOCK_HEADLINE, Dialect, Host};
+use super::host::{Dialect, EventKind, Host};
+use super::reply::BLOCK_HEADLINE;
 use crate::digest::Digest;
 use crate::error::{Code, Problem, Result};
 use crate::read;

@@ -64,7 +64,7 @@ static VARYING: LazyLock<Regex> = LazyLock::new(|| {
         r"[0-9]{4}[-/][0-9]{2}[-/][0-9]{2}[T ][0-9:.,]+|[0-9]{2}:[0-9]{2}:[0-9]{2}[.,0-9]*",
         r"[0-9][0-9.]* ?(?:ms|µs|ns|s|secs?|seconds)(?-u:\b)",
         // Addresses, UUIDs, cargo's hashes, and `id='140234…'` of a mock
-        r"0x[0-9a-f]{6,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|-[0-9a-f]{16}(?-u:\b)|id='[0-9]+'",
+        r"0x[0-9a-f]{6,}|0x[0-9a-f]*\.\.\.|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|-[0-9a-f]{16}(?-u:\b)|id='[0-9]+'",
         r"(?:line|pid|goroutine) [0-9]+|\(node:[0-9]+\)",
     ])
 });
@@ -94,7 +94,16 @@ pub(crate) fn failure_cause(
     results: Option<&Results>,
     left_out: &[&TestId],
 ) -> Vec<String> {
-    let lines = plain_lines(output, results, left_out);
+    let mut lines = plain_lines(output, results, left_out);
+    // `pytest -rA` heads what passing tests printed as it does failures.
+    let mut is_among_passes = false;
+    lines.retain(|line| {
+        if line.starts_with("==") {
+            is_among_passes = line.contains("= PASSES =");
+            return true;
+        }
+        !is_among_passes
+    });
     let marks_failures = |runner: &TestRunner| {
         use TestRunner::{GoTest, Junit, Tap, Trx};
         !matches!(runner, GoTest | Junit | Tap | Trx)

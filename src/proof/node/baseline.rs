@@ -165,7 +165,7 @@ fn fault_of_the_copy(
     const NO_WORKING_COPY: &str = "the command does not work in a copy; see `[scratch]`";
     // What fails only in the copy was either fixed by the agent, or is broken by copying.
     if let BaselineResult::Fails(earlier) = before
-        && earlier.beyond(now).is_some()
+        && now.is_less_than(earlier)
     {
         let control = match result_in_copy(prover, Side::Head, ProofStep::Control)? {
             Ok(control) => control.result,

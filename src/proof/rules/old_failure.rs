@@ -183,14 +183,10 @@ impl Failure {
         let (now, before) = (self.cause.as_ref()?, earlier.cause.as_ref()?);
         let (new, gone) =
             (surplus(now, before, str::to_owned), surplus(before, now, str::to_owned));
-        let (new, gone) = match (&self.signs, &earlier.signs) {
-            (Signs::Tests { failed, .. }, Signs::Tests { failed: before, .. })
-                if failed.len() < before.len() =>
-            {
-                (new.first(), None)
-            }
+        let (new, gone) = match self.signs {
+            Signs::Tests { .. } if self.is_less_than(earlier) => (new.first(), None),
             // With one complaint mended, "3 errors" becomes "2 errors".
-            (Signs::Output { .. }, _) if (1..before.len()).contains(&now.len()) => (None, None),
+            Signs::Output { .. } if (1..before.len()).contains(&now.len()) => (None, None),
             _ => (new.first(), gone.first()),
         };
         let [new, gone] = [new, gone].map(|line| line.map(|line| cut(line, QUOTED_CHARACTERS)));
@@ -200,6 +196,16 @@ impl Failure {
             (None, Some(gone)) => format!("only the baseline says `{gone}`"),
             (None, None) => return None,
         })
+    }
+
+    /// Whether more failed in `earlier`, of which [`Self::beyond`] finds this to be a part.
+    pub(crate) fn is_less_than(&self, earlier: &Self) -> bool {
+        match (&self.signs, &earlier.signs) {
+            (Signs::Tests { failed, .. }, Signs::Tests { failed: before, .. }) => {
+                failed.len() < before.len()
+            }
+            _ => earlier.beyond(self).is_some(),
+        }
     }
 
     /// What fails here and not in `earlier`. `None` if the same fails, or a part of it.

@@ -3,6 +3,7 @@
 mod bun;
 mod gates;
 mod live;
+mod old_failures;
 mod policy;
 mod projects;
 mod reports;
