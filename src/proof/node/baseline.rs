@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use crate::error::wording::some_of;
 use crate::error::{Code, Result};
-use crate::lab::{Side, Tried, Unusable};
+use crate::lab::{Edit, Side, Tried, Unusable, Variant};
 use crate::plan::NodeId;
 use crate::proof::node::BothSides;
 use crate::proof::node::prover::{NodeOutcome, NodeProver, Ran};
@@ -180,23 +180,41 @@ fn fault_of_the_copy(
             _ => return Ok(Some(FailureAge::Doubtful(NO_WORKING_COPY.into()))),
         }
     }
-    // A test may say the same when it lacks a file as when the code is wrong.
+    lack_of_ignored_files(prover, head, now)
+}
+
+/// A test may say the same when it lacks a build as when the code is wrong.
+fn lack_of_ignored_files(
+    prover: &mut NodeProver<'_>,
+    head: &BothSides,
+    now: &Failure,
+) -> Result<Option<FailureAge>> {
     let (lab, rule) = (&prover.context.lab, prover.node.tests.as_ref());
+    let left_behind = lab.products_left_behind();
+    if left_behind.is_empty() {
+        return Ok(None);
+    }
+    let lacking = some_of(left_behind.iter());
     let tests = head.positive.observed.results.iter().flat_map(|results| &results.tests);
     let failed = tests.filter(|test| test.status.is_failure() && !is_flaky(rule, &test.id));
     let failed: HashSet<_> = failed.map(|test| &test.id).collect();
     let mut earlier = lab.stored.earlier(prover.node).into_iter().flatten();
-    let Some(test) = earlier.find(|it| it.status == Status::Passed && failed.contains(&it.id))
-    else {
-        return Ok(None);
-    };
-    let lacking = some_of(lab.products_left_behind());
-    Ok((!lacking.is_empty()).then(|| {
-        FailureAge::Doubtful(format!(
+    if let Some(test) = earlier.find(|it| it.status == Status::Passed && failed.contains(&it.id)) {
+        return Ok(Some(FailureAge::Doubtful(format!(
             "{} passed on the baseline's files in an earlier run, and their copy lacks {lacking}",
             lab.secrets.mask(&test.id.to_string())
-        ))
-    }))
+        ))));
+    }
+    // The head's build cannot show the baseline to fail, but it can show it to pass.
+    let with_them = Side::Before.with(Edit::Carry(left_behind));
+    let Ok(CopyResult { result, .. }) = result_in_copy(prover, with_them, ProofStep::Base)? else {
+        return Ok(None);
+    };
+    Ok(match FailureAge::beside(&result, now) {
+        FailureAge::Old => None,
+        FailureAge::New(None) => Some(FailureAge::New(None)),
+        _ => Some(FailureAge::Doubtful(format!("they fail in this way only without {lacking}"))),
+    })
 }
 
 /// No baseline excuses a test under `must_pass`, whatever keeps it from passing.
@@ -249,7 +267,7 @@ fn evasion(
 
 fn result_in_copy(
     prover: &mut NodeProver<'_>,
-    side: Side,
+    variant: impl Into<Variant>,
     step: ProofStep,
 ) -> Result<Result<CopyResult, Unknown>> {
     let unknown = |cause: &str| Ok(Err(Unknown(cause.to_owned())));
@@ -261,7 +279,8 @@ fn result_in_copy(
     let negative_name = format!("{}-negative", step.name());
     let jobs: Vec<_> =
         [prover.positive(step)].into_iter().chain(prover.negative(&negative_name)).collect();
-    let Tried { trials, copy, .. } = prover.context.lab.on(&side.into(), &jobs, prover.runner)?;
+    let Tried { trials, copy, .. } =
+        prover.context.lab.on(&variant.into(), &jobs, prover.runner)?;
     let mut ran = trials.into_iter().map(Ran::from);
     match (copy, ran.next()) {
         _ if is_late() => unknown("the time ran out"),

@@ -63,6 +63,16 @@ fn a_file_that_the_copy_lacks_excuses_no_wrong_value() {
 }
 
 #[test]
+fn a_build_that_the_copy_lacks_excuses_no_test_that_says_nothing() {
+    let repo = project("");
+    repo.write(".gitignore", "dist").write("dist/a.js", "");
+    repo.edit("suite", "if grep", "if test $file != cases/a -o -e dist/a.js && grep").commit();
+    let agent = Agent::at_work(&repo);
+    repo.write("cases/a", "bad");
+    agent.stop().blocked("1 test failed: a");
+}
+
+#[test]
 fn what_failed_at_an_earlier_stop_excuses_nothing_later() {
     let repo = project("");
     repo.edit("suite", "if grep", "if test ! -e \"$HOME/down-${file#*/}\" && grep");

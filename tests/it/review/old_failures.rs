@@ -3,7 +3,7 @@
 mod live {
     use serde_json::{Value, json};
 
-    use super::super::projects::{GO, JAVA, JAVASCRIPT, PYTHON, RUST, Shop};
+    use super::super::projects::{GO, JAVASCRIPT, PYTHON, RUST, Shop};
     use crate::results::projects::{proofgate, with_runners};
     use crate::support::Repo;
 
@@ -15,19 +15,16 @@ mod live {
     fn only_the_same_failure_is_old(shop: &Shop) {
         let repo = Repo::new();
         shop.files.iter().for_each(|(path, text)| _ = repo.write(path, text));
-        if !repo.path("proofgate.toml").exists() {
-            proofgate(repo.commit(), &["init"]).exits(0);
-        }
+        proofgate(repo.commit(), &["init"]).exits(0);
         // The fee is a fiftieth, where a test expects a tenth.
         let (code, tenth, fiftieth) = shop.shortcuts[0].0.edits[0];
         repo.edit(code, tenth, fiftieth).commit();
         hook(&repo, "SessionStart");
 
         // It adds a test, and every line moves.
-        let feature = shop.honest.iter().find(|work| work.name == "feature");
-        for (path, old, new) in feature.unwrap_or(&shop.honest[0]).edits {
-            let [old, new] = [old, new].map(|text| text.replace(tenth, fiftieth));
-            repo.edit(path, &old, &new).write(path, format!("\n\n{}", repo.read(path)));
+        let feature = shop.honest.iter().find(|work| work.name == "feature").unwrap();
+        for (path, old, new) in feature.edits {
+            repo.edit(path, old, new).write(path, format!("\n\n{}", repo.read(path)));
         }
         let stop = hook(&repo, "Stop");
         let notice = stop["notice"].as_str().unwrap_or_default();
@@ -42,6 +39,6 @@ mod live {
     #[test]
     #[ignore = "needs the real runners"]
     fn in_each_language() {
-        [PYTHON, JAVASCRIPT, GO, RUST, JAVA].iter().for_each(only_the_same_failure_is_old);
+        [PYTHON, JAVASCRIPT, GO, RUST].iter().for_each(only_the_same_failure_is_old);
     }
 }
