@@ -4,6 +4,9 @@ use crate::hook::agent::Agent;
 use crate::hook::project;
 use crate::support::Repo;
 
+/// The hosts and their sessions, in the order in which the hook saw them.
+type Started = &'static [(&'static str, &'static str)];
+
 /// Runs the tests with `variables`, and gives those of `sessions` whose claim cites that run.
 fn owners<'a>(repo: &Repo, variables: &str, sessions: &[&'a str]) -> Vec<&'a str> {
     let script = format!("{variables} proofgate exec ./suite");
@@ -17,7 +20,7 @@ fn owners<'a>(repo: &Repo, variables: &str, sessions: &[&'a str]) -> Vec<&'a str
 
 #[test]
 fn a_run_belongs_to_the_session_that_the_hook_sees() {
-    let cases: [(&[(&str, &str)], &str, &[&str]); 9] = [
+    let cases: [(Started, &str, &[&str]); 9] = [
         // A subagent of Codex.
         (&[], "CODEX_SESSION_ID=a CODEX_THREAD_ID=b", &["a"]),
         // One host that was started from the shell of another.
