@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::drift::{self, BaselineState, Semantic, UnitBaseline, UnitStatus};
 use crate::error::{Error, Result};
-use crate::lab::Scratch;
+use crate::lab::ProjectCopy;
 use crate::plan::{NodeId, Plan};
 use crate::receipt::{self, Role, Unit};
-use crate::workspace::{Globs, Kind, Scan, Workspace};
+use crate::workspace::{Kind, Scan, Workspace};
 
 /// The least edit: it leaves a spec's includes in place, and any encoding valid.
 const BLANK_LINES: &[u8] = b"\n\n";
@@ -71,7 +71,7 @@ pub(super) fn plant_drift(workspace: &Workspace, plan: &Plan, scan: &Scan) -> Re
     if plan.nodes.values().all(|node| node.files.is_none()) {
         return Ok(Vec::new());
     }
-    let scratch = Scratch::of_head(workspace, scan, &Globs::default())?;
+    let scratch = ProjectCopy::of_the_tree(workspace, scan)?;
     let copy = Workspace::open(scratch.root())?;
     let (root, untouched) = (copy.root(), copy.scan(None)?.tree);
     let before = receipt::units(plan.nodes.values(), root, &untouched);

@@ -5,6 +5,7 @@ mod certify;
 mod check;
 mod checkouts;
 mod claim;
+mod clean;
 mod closeout;
 mod complete;
 mod context;
@@ -96,6 +97,8 @@ enum Command {
     Certify(certify::Args),
     /// Print the digest of the workspace's files
     Tree(tree::Args),
+    /// Remove the copies that earlier runs have kept
+    Clean(clean::Args),
     /// Print shell completions, the man page, a JSON Schema or the reason codes
     Generate(generate::Args),
 }
@@ -123,6 +126,7 @@ impl Command {
             Self::VerifyReceipt(args) => verify_receipt::run(args, context),
             Self::Certify(args) => certify::run(args, context),
             Self::Tree(args) => tree::run(args, context),
+            Self::Clean(args) => clean::run(args, context),
             Self::Generate(args) => generate::run(args, context),
         }
     }

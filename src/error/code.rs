@@ -131,7 +131,7 @@ codes! {
         /// There is no base, or the clone lacks it
         BaseMissing = "base_missing", Unverified, "name the branch that the change will merge into with `--base REV`";
         /// A run in a scratch copy could not work, or reached the head's code
-        BaseUnusable = "base_unusable", Unverified, "make the command work in a fresh copy of the repository with `[scratch]` `copy` or `setup`";
+        BaseUnusable = "base_unusable", Unverified, "make the command work in a fresh copy of the repository with `[scratch]` `setup`, `copy` or `share = false`";
         /// A dependency is not proved, so the node did not run
         DependencyNotProved = "dependency_not_proved", NotProved, "prove the dependency first";
         /// An earlier failure stopped the run
@@ -146,6 +146,10 @@ codes! {
         NotReviewed = "not_reviewed", NotProved, "read it yourself; list generated files under `exclude` in `[review]`";
         /// Warning: `--probe` could not try some changed lines
         NotProbed = "not_probed", NotProved, "the tests must pass in a copy and load its code; see `[scratch]`, and `proofgate log NODE --step probe`";
+        /// Warning: a run in a copy failed after it was kept from writing outside that copy
+        ConfinementRefused = "confinement_refused", NotProved, "if old code can do no harm there, list the path under `writable` in `[scratch]`";
+        /// Warning: the system cannot confine a run in a copy
+        NotConfined = "not_confined", NotProved, "use a system that can, or a machine on which old code can do no harm";
         /// Warning: a test is gone that was skipped on the base
         SkippedTestRemoved = "skipped_test_removed", NotProved, "check that it was meant to go: it may run where a copy cannot show that";
         /// Warning: the base has no plan

@@ -42,14 +42,14 @@ pub(super) fn text(
         text += "\n# Build output that git does not ignore.\n";
         text += &list("may_change", &may_change);
     }
-    text += "\n# The base is tested in a fresh copy. List the ignored paths that the tests need there.\n[scratch]\n";
-    text += &list("copy", &all(|suite| &suite.copy));
+    text += "\n# The base is tested in a copy, which has your ignored files and dependencies but not your build.\n[scratch]\n";
+    let copy = all(|suite| &suite.copy);
+    if !copy.is_empty() {
+        text += &list("copy", &copy);
+    }
     if let Some(command) = chained(|suite| &suite.reinstall) {
         text += &format!("install.run = {}\n", quoted(&command));
         text += &list("install.when", &all(|suite| &suite.manifests));
-    }
-    if let Some(command) = chained(|suite| &suite.scratch_setup) {
-        text += &format!("setup = {}\n", quoted(&command));
     }
     text += "\n# Findings about a change's tests that a reviewer must allow. The others are warnings.\n\
              [review]\napprove = [\"test_rewritten\", \"special_cased\"]\n";

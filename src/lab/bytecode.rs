@@ -55,35 +55,19 @@ impl Bytecode {
 
     /// `temp` is a folder of this run.
     pub(crate) fn apply(&self, env: &mut Environment, temp: &Path) {
-        match self {
-            Self::Kept(folder) => env.set(PREFIX_VARIABLE, folder),
-            Self::Unwritten => {
-                env.set(PREFIX_VARIABLE, "");
-                env.set("PYTHONDONTWRITEBYTECODE", "1");
-            }
-            Self::Fresh => env.set(PREFIX_VARIABLE, temp.join("pycache")),
+        let folder = self.folder(temp);
+        if folder.is_none() {
+            env.set("PYTHONDONTWRITEBYTECODE", "1");
         }
+        env.set(PREFIX_VARIABLE, folder.unwrap_or_default());
     }
 
-    /// Gives `copy` what was compiled for the carried `original`. Some installers, such as uv, compile nothing.
-    pub(super) fn seed(&self, original: &Path, copy: &Path) {
-        let Self::Kept(folder) = self else { return };
-        let kept = mirror(folder, original);
-        for entry in
-            walkdir::WalkDir::new(&kept).into_iter().flatten().filter(|it| it.file_type().is_file())
-        {
-            let Some(below) = entry.path().parent().and_then(|it| it.strip_prefix(&kept).ok())
-            else {
-                continue;
-            };
-            let cache = copy.join(below).join(CACHE_FOLDER);
-            // Through a link, the folder could be the user's own.
-            if copy.join(below).canonicalize().is_ok_and(|real| real.starts_with(copy)) {
-                let seeded = cache.join(entry.file_name());
-                let _only_a_cache = fs::create_dir_all(&cache)
-                    .and_then(|()| fs::copy(entry.path(), &seeded))
-                    .inspect_err(|_| drop(fs::remove_file(&seeded)));
-            }
+    /// The folder that `apply` names.
+    pub(super) fn folder(&self, temp: &Path) -> Option<PathBuf> {
+        match self {
+            Self::Kept(folder) => Some(folder.clone()),
+            Self::Unwritten => None,
+            Self::Fresh => Some(temp.join("pycache")),
         }
     }
 }
@@ -129,7 +113,7 @@ pub(super) fn may_be_cut_short(size: u64) -> bool {
 }
 
 /// Below the prefix `folder`, Python repeats each source's absolute path.
-fn mirror(folder: &Path, absolute: &Path) -> PathBuf {
+pub(super) fn mirror(folder: &Path, absolute: &Path) -> PathBuf {
     folder.join(absolute.strip_prefix("/").unwrap_or(absolute))
 }
 
@@ -145,24 +129,19 @@ fn source_of(compiled: &Path, folder: &Path) -> Option<PathBuf> {
 
 /// The files that Python opens in place of `source`, once it has compiled that.
 pub(super) fn beside(source: &Path) -> Vec<PathBuf> {
+    compiled_in(&source.with_file_name(CACHE_FOLDER), source)
+}
+
+/// The files in `folder` that are compiled from `source`.
+pub(super) fn compiled_in(folder: &Path, source: &Path) -> Vec<PathBuf> {
     let Some(module) = source.file_name().and_then(|name| name.to_str()?.strip_suffix(".py"))
     else {
         return Vec::new();
     };
     let prefix = format!("{module}.");
-    let cached = source.with_file_name(CACHE_FOLDER).read_dir().into_iter().flatten().flatten();
+    let cached = folder.read_dir().into_iter().flatten().flatten();
     cached
         .filter(|entry| entry.file_name().to_string_lossy().starts_with(&prefix))
         .map(|entry| entry.path())
         .collect()
-}
-
-/// Removes the bytecode of a file in a copy.
-pub(super) fn forget(source: &Path) {
-    let compiled = beside(source);
-    compiled.iter().for_each(|compiled| drop(fs::remove_file(compiled)));
-    // A folder whose last source is gone must go too.
-    if !compiled.is_empty() && fs::remove_dir(source.with_file_name(CACHE_FOLDER)).is_ok() {
-        let _only_if_empty = source.parent().map(fs::remove_dir);
-    }
 }

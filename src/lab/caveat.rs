@@ -2,26 +2,31 @@
 
 use std::fmt;
 
+use super::Refusal;
 use crate::error::wording::some_of;
 use crate::workspace::TreePath;
 
-pub(crate) const LOAD_FROM_THE_COPY: &str = "make the command load code from its own folder: for an editable install put \
-     `PYTHONPATH=$PWD/src` before it, and bring `node_modules` along with `[scratch] copy`, not with a link";
+pub(crate) const LOAD_FROM_THE_COPY: &str = "make the command load code from its own folder, as with `PYTHONPATH=$PWD/src`, and not by the checkout's path";
 pub(crate) const ALLOW_PROGRAMS: &str = "copies are made in TMPDIR, which is mounted noexec; set TMPDIR to a folder where programs may run";
 
 /// No failure in a copy with a caveat may excuse one on the head.
 #[derive(Debug)]
 pub(crate) enum Caveat {
-    /// The head's version of these files was opened too, by the trial or by someone else.
+    /// The output names the head's version of these files, although the copy's was read too.
     HeadWasOpened(Vec<TreePath>),
-    /// The head's files could not be watched, and the trial never read these in the copy.
+    /// Nothing kept the head's files from being read, and the trial never read these in the copy.
     Unwatched(Vec<TreePath>),
     /// Ignored files that were built after these `sources` changed stood in for them.
     HeadsBuild {
         products: Vec<TreePath>,
         sources: Vec<TreePath>,
     },
+    /// These manifests name other dependencies than the head's, which the copy ran with.
+    HeadsDependencies(Vec<TreePath>),
     LacksSubmodules(Vec<TreePath>),
+    /// The trial read these as git stores them, since a filter such as Git LFS could not give their content.
+    Unfiltered(Vec<TreePath>),
+    Refused(Refusal),
     ProgramsForbidden,
 }
 
@@ -30,24 +35,39 @@ impl Caveat {
     pub(crate) fn may_hide_the_change(&self) -> bool {
         match self {
             Self::HeadWasOpened(_) | Self::HeadsBuild { .. } => true,
-            Self::Unwatched(_) | Self::LacksSubmodules(_) | Self::ProgramsForbidden => false,
+            Self::Unwatched(_)
+            | Self::HeadsDependencies(_)
+            | Self::LacksSubmodules(_)
+            | Self::Unfiltered(_)
+            | Self::Refused(_)
+            | Self::ProgramsForbidden => false,
         }
     }
 
-    pub(crate) fn remedy(&self) -> &'static str {
-        match self {
-            Self::HeadWasOpened(_) => LOAD_FROM_THE_COPY,
-            Self::Unwatched(_) => {
-                "make the command load code from its own folder; on Linux, raise the limits in `fs.inotify`"
-            }
+    /// Whether the copy lacked something that a copy of the head has, so that no control can show it.
+    pub(crate) fn is_a_gap(&self) -> bool {
+        matches!(self, Self::LacksSubmodules(_) | Self::Unfiltered(_))
+    }
+
+    pub(crate) fn remedy(&self) -> String {
+        let remedy = match self {
+            Self::HeadWasOpened(_) | Self::Unwatched(_) => LOAD_FROM_THE_COPY,
             Self::HeadsBuild { .. } => {
-                "build them in the copy with `[scratch] setup`, and take them out of `[scratch] copy`"
+                "build them in the copy with `[scratch] setup`; list data that no build writes in `[scratch] copy`"
+            }
+            Self::HeadsDependencies(_) => {
+                "give `[scratch] install` a command that installs them in the copy, and let it reach the network"
             }
             Self::LacksSubmodules(_) => {
                 "check the submodule out again with `[scratch] setup`, or have the change reviewed"
             }
+            Self::Unfiltered(_) => {
+                "fetch the base's objects first, as with `git lfs fetch origin BASE`"
+            }
+            Self::Refused(refusal) => return refusal.remedy(),
             Self::ProgramsForbidden => ALLOW_PROGRAMS,
-        }
+        };
+        remedy.to_owned()
     }
 }
 
@@ -58,7 +78,7 @@ impl fmt::Display for Caveat {
             Self::HeadWasOpened(files) => write!(f, "may have read the head's {}", some_of(files)),
             Self::Unwatched(files) => write!(
                 f,
-                "never read its own {}, and no watch could be set to see whether it read the head's",
+                "never read its own {}, and nothing here could keep it from reading the head's",
                 some_of(files)
             ),
             Self::HeadsBuild { products, sources } => write!(
@@ -70,6 +90,21 @@ impl fmt::Display for Caveat {
             Self::LacksSubmodules(paths) => {
                 write!(f, "lacked the removed submodule {}", some_of(paths))
             }
+            Self::HeadsDependencies(manifests) => {
+                write!(
+                    f,
+                    "ran with the head's dependencies, not those of its own {}",
+                    some_of(manifests)
+                )
+            }
+            Self::Unfiltered(files) => {
+                write!(
+                    f,
+                    "lacked the content of {}, which git's filter could not get",
+                    some_of(files)
+                )
+            }
+            Self::Refused(refusal) => refusal.fmt(f),
             Self::ProgramsForbidden => {
                 f.write_str("could not start a program in TMPDIR, which is mounted noexec")
             }

@@ -1,42 +1,42 @@
-//! Runs jobs in a scratch copy, and finds out whether the copy is what they tested.
+//! Runs jobs in a copy, and finds out whether the copy is what they tested.
 
-use std::collections::BTreeSet;
-use std::sync::PoisonError;
+use std::path::{Path, PathBuf};
 
-use super::bench::{Bench, from_top};
+use super::copy::{Departure, Departures, Dependencies, EarlierFiles, Lifetime, ProjectCopy};
 use super::heads_build::BuildProducts;
+use super::installs::DependencyNeeds;
+use super::launch::Site;
 use super::overlays::Overlays;
-use super::reads::Reads;
-use super::tripwire::{Opening, Tripwire};
+use super::python::Uv;
 use super::{
-    Caveat, CopyUsed, Edit, Job, JobKind, Lab, RunPlace, Side, Trial, Tried, Unusable, Variant,
+    Caveat, CopyUsed, Edit, Job, JobKind, Lab, Refusal, Side, Trial, Tried, Unusable, Variant,
 };
-use super::{bytecode, reinstall, toolchains};
+use super::{bytecode, past, toolchains};
 use crate::error::{Error, Result};
 use crate::process::{Overlay, Runner};
-use crate::workspace::{MissingSubmodule, TreePath, Workspace};
+use crate::workspace::{TreePath, Workspace};
 
-/// One go at a variant.
-struct WatchedTry {
-    tried: Tried,
-    /// What was opened among the head's files meanwhile.
-    openings: BTreeSet<Opening>,
-    /// The differing files that the jobs never read in the copy. Sorted.
-    unread: Vec<TreePath>,
-}
-
-/// Holds one copy for one caller from trial to trial, so that its build stays warm. The copy goes with it.
+/// Holds one new copy for one caller from trial to trial, so that its build stays warm. The copy goes with it.
 #[derive(Default)]
-pub(crate) struct ReservedCopy {
-    bench: Option<Bench>,
-    /// Whether its copy must be a new one, in which nothing has been built.
-    starts_cold: bool,
+pub(crate) struct ReservedCopy(Option<ProjectCopy>);
+
+/// A copy that holds a variant. Its paths start at the top level.
+struct ReadyCopy<'a> {
+    copy: &'a mut ProjectCopy,
+    uv: Uv,
+    earlier: Option<&'a EarlierFiles>,
+    /// The files in which it is not as the head.
+    differing: Vec<TreePath>,
+    /// The manifests whose dependencies it lacks.
+    unfit: Vec<TreePath>,
 }
 
-impl ReservedCopy {
-    pub(crate) fn new(starts_cold: bool) -> Self {
-        Self { bench: None, starts_cold }
-    }
+/// What keeps a run from loading the head's files by the checkout's own path.
+enum Barrier {
+    /// That path leads to the copy.
+    Overlays(Overlays),
+    Unreadable(Vec<PathBuf>),
+    None,
 }
 
 impl Lab<'_> {
@@ -47,10 +47,10 @@ impl Lab<'_> {
         jobs: &[Job<'_>],
         runner: &mut Runner,
     ) -> Result<Tried> {
-        let mut reserved = ReservedCopy::default();
-        let tried = self.in_reserved_copy(&mut reserved, variant, jobs, runner)?;
-        self.idle_benches.lock().unwrap_or_else(PoisonError::into_inner).extend(reserved.bench);
-        Ok(tried)
+        let mut held = None;
+        let tried = self.try_in(&mut held, Lifetime::Kept, variant, jobs, runner);
+        self.put_back(held);
+        tried
     }
 
     /// Like [`Self::on`], in a copy that nobody else gets afterwards.
@@ -61,230 +61,284 @@ impl Lab<'_> {
         jobs: &[Job<'_>],
         runner: &mut Runner,
     ) -> Result<Tried> {
-        let shared = self.root_use.read().unwrap_or_else(PoisonError::into_inner);
-        let first = self.attempt(reserved, variant, jobs, runner)?;
-        drop(shared);
-        if first.openings.is_empty() {
-            return Ok(first.tried);
-        }
-        // Another node or an editor may have opened them. Only what happens twice counts.
-        let _alone = self.root_use.write().unwrap_or_else(PoisonError::into_inner);
-        let mut second = self.attempt(reserved, variant, jobs, runner)?;
-        second.openings.retain(|opening| first.openings.contains(opening));
-        Ok(second.weigh_openings())
+        self.try_in(&mut reserved.0, Lifetime::Single, variant, jobs, runner)
     }
 
-    fn attempt(
+    fn try_in(
         &self,
-        reserved: &mut ReservedCopy,
+        held: &mut Option<ProjectCopy>,
+        lifetime: Lifetime,
         variant: &Variant,
         jobs: &[Job<'_>],
         runner: &mut Runner,
-    ) -> Result<WatchedTry> {
-        match self.bench_for(variant, reserved) {
-            Ok(bench) => self.attempt_on(reserved.bench.insert(bench), variant, jobs, runner),
-            Err(error @ Error::Interrupted { .. }) => Err(error),
-            Err(error) => Ok(Tried::unusable(Unusable::NoCopy(error)).into()),
-        }
-    }
-
-    fn bench_for(&self, variant: &Variant, reserved: &mut ReservedCopy) -> Result<Bench> {
-        let known = reserved.bench.take().filter(|bench| bench.can_hold(variant)).or_else(|| {
-            let mut idle = self.idle_benches.lock().unwrap_or_else(PoisonError::into_inner);
-            idle.iter()
-                .position(|bench| !reserved.starts_cold && bench.can_hold(variant))
-                .map(|at| idle.swap_remove(at))
-        });
-        let mut bench = match known {
-            Some(bench) => bench,
-            None => {
-                let bench = Bench::new(&self.setup, variant)?;
-                for path in &bench.scratch.carried {
-                    self.bytecode.seed(
-                        &self.setup.workspace.root().join(path),
-                        &bench.scratch.root().join(path),
-                    );
-                }
-                bench
-            }
+    ) -> Result<Tried> {
+        let tried = match self.make_ready(held, lifetime, variant, jobs[0], runner) {
+            Ok(ready) => self.run_jobs(ready, variant, jobs, runner)?,
+            Err(error @ Error::Interrupted { .. }) => return Err(error),
+            Err(error) => return Ok(Tried::unusable(Unusable::NoCopy(error))),
         };
-        bench.turn_into(variant, &self.setup)?;
-        Ok(bench)
+        let Some(copy) = held else { return Ok(tried) };
+        let mut failed =
+            tried.setup.iter().chain(&tried.trials).filter(|it| !it.ending.is_success());
+        if failed.any(|trial| trial.log.holds("No space left on device")) {
+            copy.spoil();
+        }
+        let folders = &self.contents()?.ignored.dependency_folders;
+        let wrote_to_dependencies = |trial: &Trial| matches!(&trial.refusal, Some(Refusal::WriteToCheckout(path)) if folders.iter().any(|it| path.starts_with(it)));
+        // In a replay, the workspace's own dependencies are links, of which no copy can be made.
+        let can_own =
+            copy.dependencies == Dependencies::Shared && self.setup.workspace.original().is_none();
+        if can_own && tried.trials.iter().any(wrote_to_dependencies) {
+            self.stop_sharing();
+            return self.try_in(held, lifetime, variant, jobs, runner);
+        }
+        Ok(tried)
     }
 
-    fn attempt_on(
+    /// Writes the files of `variant`, and installs the dependencies that they ask for.
+    fn make_ready<'c>(
+        &'c self,
+        held: &'c mut Option<ProjectCopy>,
+        lifetime: Lifetime,
+        variant: &Variant,
+        job: Job<'_>,
+        runner: &mut Runner,
+    ) -> Result<ReadyCopy<'c>> {
+        let (workspace, contents) = (self.setup.workspace, self.contents()?);
+        let earlier = self.earlier_files(variant)?;
+        let departures = variant.departures(self.changed(), |path| workspace.name_from_top(path));
+        let needs = self.dependency_needs(variant, &departures, earlier);
+        let (dependencies, uv) = self.dependencies_for(variant, &needs)?;
+        let copy = match held.take().filter(|copy| copy.dependencies == dependencies) {
+            Some(copy) => held.insert(copy),
+            None => held.insert(self.take_copy(dependencies, lifetime)?),
+        };
+        let lay = |copy: &mut ProjectCopy| copy.turn_into(variant, &departures, contents, earlier);
+        let install = |copy: &ProjectCopy, command: &str| {
+            let job =
+                Job { command, name: "install", kind: JobKind::Setup, time_limit: None, ..job };
+            Ok(self.run(job, Some(&copy.site(uv, &Barrier::None)), runner)?.failure())
+        };
+        let unfit = needs.meet(copy, self.has_setup(), lay, install)?;
+        Ok(ReadyCopy { copy, uv, earlier, differing: departures.into_keys().collect(), unfit })
+    }
+
+    fn dependency_needs(
         &self,
-        bench: &Bench,
+        variant: &Variant,
+        departures: &Departures,
+        earlier: Option<&EarlierFiles>,
+    ) -> DependencyNeeds {
+        let is_the_heads_code = variant.side == Side::Head && variant.has_the_heads_build();
+        let Some(earlier) = earlier.filter(|_| !is_the_heads_code) else {
+            return DependencyNeeds::default();
+        };
+        let taken = departures.iter().filter(|(_, it)| matches!(it, Departure::Earlier));
+        let taken: Vec<_> = taken.map(|(path, _)| path).collect();
+        DependencyNeeds::of(self.setup.workspace, self.setup.plan, earlier, &taken)
+    }
+
+    fn run_jobs(
+        &self,
+        mut ready: ReadyCopy<'_>,
         variant: &Variant,
         jobs: &[Job<'_>],
         runner: &mut Runner,
-    ) -> Result<WatchedTry> {
-        let scratch = &bench.scratch;
+    ) -> Result<Tried> {
+        let workspace = self.setup.workspace;
         let mut tried = Tried::unusable(Unusable::EditChangedNothing);
-        let mut differing: Vec<TreePath> = bench.departures.keys().cloned().collect();
         for edit in &variant.edits {
             let Edit::Command(command) = edit else { continue };
             let job = Job { command, name: "break", kind: JobKind::Plain, ..jobs[0] };
-            let (trial, edited) = self.edit_by(job, bench, runner)?;
+            let (trial, edited) = self.edit_by(job, &ready, variant, runner)?;
             if !tried.edit.insert(trial).ending.is_success() {
-                return Ok(Tried { copy: Err(Unusable::EditFailed), ..tried }.into());
+                return Ok(Tried { copy: Err(Unusable::EditFailed), ..tried });
             } else if edited.is_empty() {
-                return Ok(tried.into());
+                return Ok(tried);
             }
-            differing.extend(edited);
+            self.edited_so_far(&edited);
+            ready.differing.extend(edited);
         }
-        // No command reads the plan, so it is nothing to watch.
-        let plan_files: Vec<_> =
-            self.plan_places.iter().filter_map(|path| from_top(path, &self.setup)).collect();
-        let overlays = self.overlays(bench, &differing, jobs[0]);
-        differing.retain(|path| !plan_files.contains(path));
+        let barrier = self.barrier(&ready, variant, jobs[0])?;
+        // No command reads the plan.
+        let is_the_plan = |path: &TreePath| {
+            workspace.name_from_root(path).is_some_and(|it| self.plan_places.contains(&it))
+        };
+        ready.differing.retain(|path| !is_the_plan(path));
 
-        let place =
-            RunPlace::Copy { scratch, overlays: overlays.as_ref().map_or(&[], |it| &it.mounts) };
-        if let Some(command) = reinstall::command_due(&self.setup, scratch, &differing)? {
-            // Without a network it fails, and the head's dependencies will usually do.
-            let job = Job { command, name: "install", kind: JobKind::Setup, ..jobs[0] };
-            self.run(job, place, runner)?;
-        }
-        let products = BuildProducts::of(bench, &self.setup);
-        // With its bytecode in place, Python would not read a source.
-        differing.iter().for_each(|path| bytecode::forget(&scratch.top_level.join(path)));
-        let reads = Reads::watch(&scratch.top_level, differing.iter().chain(&products.carried));
-        let mut watched = differing.clone();
-        if variant.side == Side::Head && variant.needs_earlier_files() {
-            // The head's code is meant to run here, and of a test that it deleted it has no version.
-            watched.retain(|path| scratch.original.join(path).symlink_metadata().is_ok());
-        }
-        let needs_a_watch = overlays.is_none() && !watched.is_empty();
-        let tripwire =
-            needs_a_watch.then(|| Tripwire::set(self.setup.workspace, self.setup.scan, &watched));
-
+        let top_level = ready.copy.top_level.clone();
+        let places = [workspace.top_level(), &top_level];
+        let products = BuildProducts::of(self.contents()?, variant, places, &ready.differing);
+        let reads = ready.copy.watch_reads(ready.differing.iter().chain(products.files()));
+        let site = ready.copy.site(ready.uv, &barrier);
         if let Some(command) = &self.setup.plan.scratch.setup {
             let job = Job { command, name: "setup", kind: JobKind::Setup, ..jobs[0] };
-            if !tried.setup.insert(self.run(job, place, runner)?).ending.is_success() {
-                return Ok(Tried { copy: Err(Unusable::SetupFailed), ..tried }.into());
+            if !tried.setup.insert(self.run(job, Some(&site), runner)?).ending.is_success() {
+                return Ok(Tried { copy: Err(Unusable::SetupFailed), ..tried });
             }
         }
         for job in jobs {
-            tried.trials.push(self.run(*job, place, runner)?);
+            tried.trials.push(self.run(*job, Some(&site), runner)?);
         }
 
         let unread = reads.unread();
-        let mut caveats: Vec<_> = products.caveat(bench, &differing, &unread).into_iter().collect();
-        caveats.extend(self.what_it_lacked(bench, variant, &tried.trials));
-        let openings = match tripwire {
-            None => BTreeSet::new(),
-            Some(Some(tripwire)) => tripwire.tripped(),
-            Some(None) => {
-                let is_in_doubt = |path: &&TreePath| {
-                    toolchains::may_be_a_source(path.as_path())
-                        && unread.binary_search(path).is_ok()
-                };
-                let in_doubt: Vec<_> = differing.iter().filter(is_in_doubt).cloned().collect();
-                caveats.extend((!in_doubt.is_empty()).then_some(Caveat::Unwatched(in_doubt)));
-                self.named_in_output(&differing, &tried.trials)
-            }
-        };
-        let from_root = |path: &TreePath| {
-            TreePath::parse(path.as_path().strip_prefix(self.setup.workspace.root_from_top()).ok()?)
-        };
-        let (root, unread_below) = (scratch.root().to_owned(), unread.iter().filter_map(from_root));
-        tried.copy = Ok(CopyUsed { root, caveats, unread: unread_below.collect() });
-        Ok(WatchedTry { tried, openings, unread })
+        let is_unread = |path: &TreePath| unread.binary_search(path).is_ok();
+        let mut named = Vec::new();
+        if !matches!(barrier, Barrier::Overlays(_)) {
+            named = named_in_output(workspace.top_level(), &ready.differing, &tried.trials);
+        }
+        // A trial that read its own version of a file may only have printed the head's path.
+        let (instead, besides): (Vec<_>, Vec<_>) = named.into_iter().partition(is_unread);
+        if !instead.is_empty() {
+            return Ok(Tried { copy: Err(Unusable::ReadTheHead(instead)), ..tried });
+        }
+        let mut caveats =
+            Vec::from_iter((!besides.is_empty()).then_some(Caveat::HeadWasOpened(besides)));
+        caveats.extend(products.caveat(places, &unread));
+        caveats.extend(self.what_it_lacked(&ready, variant, &tried.trials, &is_unread));
+        if matches!(barrier, Barrier::None) {
+            let mut in_doubt = ready.differing.clone();
+            in_doubt.retain(|path| toolchains::may_be_a_source(path.as_path()) && is_unread(path));
+            caveats.extend((!in_doubt.is_empty()).then_some(Caveat::Unwatched(in_doubt)));
+        }
+        let read_what_differs = !ready.differing.iter().all(is_unread);
+        let unread = unread.iter().filter_map(|path| workspace.name_from_root(path)).collect();
+        tried.copy =
+            Ok(CopyUsed { root: ready.copy.root().to_owned(), caveats, unread, read_what_differs });
+        Ok(tried)
     }
 
     /// Runs a command that edits the copy, and gives the files that it changed, from the top level.
     fn edit_by(
         &self,
         job: Job<'_>,
-        bench: &Bench,
+        ready: &ReadyCopy<'_>,
+        variant: &Variant,
         runner: &mut Runner,
     ) -> Result<(Trial, Vec<TreePath>)> {
-        let copied = Workspace::open(bench.scratch.root())?;
+        let copied = Workspace::open(ready.copy.root())?;
         let before = copied.scan(None)?.tree;
-        let overlays = self.overlays(bench, &[], job);
-        let place = RunPlace::Copy {
-            scratch: &bench.scratch,
-            overlays: overlays.as_ref().map_or(&[], |it| &it.mounts),
-        };
-        let trial = self.run(job, place, runner)?;
+        let barrier = self.barrier(ready, variant, job)?;
+        let trial = self.run(job, Some(&ready.copy.site(ready.uv, &barrier)), runner)?;
         let edited = copied.scan(Some(&before))?.tree.changes_since(&before);
-        Ok((trial, edited.iter().filter_map(|file| from_top(&file.path, &self.setup)).collect()))
+        let from_top =
+            edited.iter().filter_map(|file| self.setup.workspace.name_from_top(&file.path));
+        Ok((trial, from_top.collect()))
     }
 
-    /// `None` where the plan or the kernel does not allow them.
-    fn overlays(&self, bench: &Bench, differing: &[TreePath], job: Job<'_>) -> Option<Overlays> {
-        if self.setup.plan.scratch.overlay == Some(false) || self.can_mount.get() == Some(&false) {
-            return None;
+    fn barrier(&self, ready: &ReadyCopy<'_>, variant: &Variant, job: Job<'_>) -> Result<Barrier> {
+        let (workspace, copy) = (self.setup.workspace, &*ready.copy);
+        if self.setup.plan.scratch.overlay != Some(false) && self.can_mount.get() != Some(&false) {
+            let (shared, env) =
+                (self.contents()?.shared_paths(copy.dependencies), job.node.env.environment());
+            let overlays = Overlays::prepare(
+                &copy.top_level,
+                workspace.top_level(),
+                &ready.differing,
+                &shared,
+                &env,
+            );
+            if let Ok(mut overlays) = overlays
+                && *self.can_mount.get_or_init(|| Overlay::can_mount(&overlays.mounts))
+            {
+                if let Some(original) = workspace.original().filter(|it| it.is_covered) {
+                    overlays.put_behind(past::cover(original, &copy.top_level, &env)?);
+                }
+                return Ok(Barrier::Overlays(overlays));
+            }
         }
-        let overlays = Overlays::prepare(
-            &bench.scratch.top_level,
-            &bench.scratch.original,
-            differing,
-            &job.node.env.environment(),
-        )
-        .ok()?;
-        self.can_mount.get_or_init(|| Overlay::can_mount(&overlays.mounts)).then_some(overlays)
+        // A control is kept from the same files as the run that it speaks for, or a test that loads
+        // the head's code would fail only without the change. With the head's build, that code is meant.
+        let mut files = self.edited_so_far(&[]);
+        files.extend(ready.differing.iter().cloned());
+        if !variant.has_the_heads_build() {
+            files.extend(self.changed().iter().cloned());
+        }
+        let mut unreadable = loadable(workspace.top_level(), &files);
+        if let Some(original) = workspace.original() {
+            unreadable.extend(loadable(&original.top_level, &original.differing));
+        }
+        Ok(self
+            .limits
+            .unreadable(self.checkout(), unreadable)
+            .map_or(Barrier::None, Barrier::Unreadable))
     }
 
-    fn what_it_lacked(&self, bench: &Bench, variant: &Variant, trials: &[Trial]) -> Vec<Caveat> {
-        let missing =
-            bench.scratch.missing_submodules.iter().filter(|_| variant.side == Side::Before);
-        let missing: Vec<_> = missing
-            .map(|(MissingSubmodule::Removed(path) | MissingSubmodule::CommitAbsent(path))| {
-                path.clone()
-            })
-            .collect();
+    fn what_it_lacked(
+        &self,
+        ready: &ReadyCopy<'_>,
+        variant: &Variant,
+        trials: &[Trial],
+        is_unread: &dyn Fn(&TreePath) -> bool,
+    ) -> Vec<Caveat> {
+        let mut caveats = Vec::new();
+        let mut add = |files: Vec<TreePath>, caveat: fn(Vec<TreePath>) -> Caveat| {
+            caveats.extend((!files.is_empty()).then(|| caveat(files)));
+        };
+        if let Some(EarlierFiles { gaps, .. }) = ready.earlier {
+            if variant.side == Side::Before {
+                add(gaps.removed_submodules.clone(), Caveat::LacksSubmodules);
+            }
+            let mut unfiltered = gaps.unfiltered.clone();
+            unfiltered.retain(|path| ready.differing.contains(path) && !is_unread(path));
+            add(unfiltered, Caveat::Unfiltered);
+        }
+        add(ready.unfit.clone(), Caveat::HeadsDependencies);
         let was_refused = |trial: &Trial| {
             ["Permission denied", "failed to map segment"].iter().any(|it| trial.log.holds(it))
         };
-        let forbidden = self.forbids_programs() && trials.iter().any(was_refused);
-        let submodules = (!missing.is_empty()).then_some(Caveat::LacksSubmodules(missing));
-        submodules.into_iter().chain(forbidden.then_some(Caveat::ProgramsForbidden)).collect()
+        if trials.iter().any(|it| !it.ending.is_success() && was_refused(it))
+            && self.forbids_programs()
+        {
+            caveats.push(Caveat::ProgramsForbidden);
+        }
+        caveats.extend(trials.iter().find_map(|trial| trial.refusal.clone()).map(Caveat::Refused));
+        caveats
     }
+}
 
-    /// Without a watch, a traceback that names one of the head's files still shows that it was opened.
-    fn named_in_output(&self, differing: &[TreePath], trials: &[Trial]) -> BTreeSet<Opening> {
-        let top_level = self.setup.workspace.top_level();
-        let is_named = |path: &std::path::Path| {
-            trials.iter().any(|trial| trial.log.holds(&path.to_string_lossy()))
+impl ProjectCopy {
+    fn site<'a>(&'a self, uv: Uv, barrier: &'a Barrier) -> Site<'a> {
+        let (overlays, unreadable): (&[_], &[_]) = match barrier {
+            Barrier::Overlays(overlays) => (&overlays.mounts, &[]),
+            Barrier::Unreadable(files) => (&[], files),
+            Barrier::None => (&[], &[]),
         };
-        if !is_named(&top_level.join("")) {
-            return BTreeSet::new();
+        Site {
+            top_level: &self.top_level,
+            folder: self.folder(),
+            temp: self.temp(),
+            overlays,
+            unreadable,
+            uv,
         }
-        differing
-            .iter()
-            .filter(|file| is_named(&top_level.join(file)))
-            .cloned()
-            .map(Opening::Of)
-            .collect()
     }
 }
 
-impl From<Tried> for WatchedTry {
-    fn from(tried: Tried) -> Self {
-        Self { tried, openings: BTreeSet::new(), unread: Vec::new() }
-    }
+/// The paths below `top_level` through which a run could load the code or data of `files`.
+/// Tools that are installed there look upward for `package.json`, and would fail on it.
+pub(super) fn loadable<'a>(
+    top_level: &Path,
+    files: impl IntoIterator<Item = &'a TreePath>,
+) -> Vec<PathBuf> {
+    let is_loadable = |path: &&TreePath| {
+        toolchains::may_be_a_source(path.as_path()) && !path.as_path().ends_with("package.json")
+    };
+    let paths = files.into_iter().filter(is_loadable).map(|path| top_level.join(path));
+    paths.flat_map(|path| bytecode::beside(&path).into_iter().chain([path])).collect()
 }
 
-impl WatchedTry {
-    /// A trial that read its own version of a file was hardly the one that opened the head's.
-    fn weigh_openings(self) -> Tried {
-        let Self { mut tried, openings, unread } = self;
-        let (mut instead, mut besides) = (Vec::new(), Vec::new());
-        for opening in openings {
-            match opening {
-                Opening::Of(file) if unread.binary_search(&file).is_ok() => instead.push(file),
-                Opening::Of(file) | Opening::FarFrom(file) => besides.push(file),
-            }
-        }
-        match &mut tried.copy {
-            Ok(_) if !instead.is_empty() => tried.copy = Err(Unusable::ReadTheHead(instead)),
-            Ok(copy) if !besides.is_empty() => {
-                copy.caveats.insert(0, Caveat::HeadWasOpened(besides))
-            }
-            Ok(_) | Err(_) => {}
-        }
-        tried
+/// Those of `files` that a traceback or a complaint names by their path below `top_level`.
+pub(super) fn named_in_output(
+    top_level: &Path,
+    files: &[TreePath],
+    trials: &[Trial],
+) -> Vec<TreePath> {
+    // The checkout `/app` is also the end of the copy's path.
+    let names = |trial: &Trial, path: &Path| trial.log.names(&path.to_string_lossy());
+    let is_named = |path: &Path| trials.iter().any(|trial| names(trial, path));
+    if files.is_empty() || !is_named(&top_level.join("")) {
+        return Vec::new();
     }
+    files.iter().filter(|file| is_named(&top_level.join(file))).cloned().collect()
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Log, Quarantine};
+use super::{Log, Quarantine, Refusal};
 use crate::plan::Node;
 use crate::process::Ending;
 use crate::results::Results;
@@ -38,7 +38,7 @@ pub(crate) enum JobKind {
     Tests,
     /// Only its status and its output count.
     Plain,
-    /// `[scratch] setup`. It runs at the root, and is never isolated since it may need the network.
+    /// `[scratch] setup` or `install`. It runs at the root, and is never isolated since it may need the network.
     Setup,
 }
 
@@ -55,4 +55,19 @@ pub(crate) struct Trial {
     pub(crate) duration: Duration,
     /// How many processes it left running.
     pub(crate) swept: usize,
+    /// What its confinement refused, if it failed.
+    pub(crate) refusal: Option<Refusal>,
+}
+
+impl Trial {
+    pub(super) fn has_failed(&self) -> bool {
+        let mut tests = self.results.iter().flat_map(|results| &results.tests);
+        !self.ending.is_success() || tests.any(|test| test.status.is_failure())
+    }
+
+    /// How it failed, with its last words. `None` if it succeeded.
+    pub(crate) fn failure(&self) -> Option<String> {
+        (!self.ending.is_success())
+            .then(|| format!("{}: {}", self.ending, self.output.tail(1).trim()))
+    }
 }

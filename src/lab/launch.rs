@@ -6,61 +6,65 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
+use super::copy::BYTECODE_FOLDER;
+use super::python::{self, Uv};
 use super::{
-    BYTECODE_VARIABLE, Bytecode, Job, JobKind, Lab, Log, Quarantine, Scratch, Trial, past, scratch,
-    toolchains,
+    BYTECODE_VARIABLE, Bytecode, Job, JobKind, Lab, Log, Quarantine, Refusal, Trial, toolchains,
 };
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::process::{Enclosure, Environment, Overlay, Runner, Spec};
 use crate::results::Reader;
 use crate::store::OutputLog;
 use crate::syntax::shell;
 use crate::workspace::TempFolder;
 
-/// Where a job runs.
+/// The copy in which a job runs.
 #[derive(Clone, Copy)]
-pub(super) enum RunPlace<'a> {
-    Root,
-    Copy { scratch: &'a Scratch, overlays: &'a [Overlay] },
+pub(super) struct Site<'a> {
+    pub(super) top_level: &'a Path,
+    /// Holds the copy, and what its tools keep.
+    pub(super) folder: &'a Path,
+    pub(super) temp: &'a Path,
+    pub(super) overlays: &'a [Overlay],
+    /// The checkout's version of the files that the job must take from the copy.
+    pub(super) unreadable: &'a [PathBuf],
+    pub(super) uv: Uv,
 }
 
 impl Lab<'_> {
+    /// Without a `site`, it runs on the user's own files.
     pub(super) fn run(
         &self,
         job: Job<'_>,
-        place: RunPlace<'_>,
+        site: Option<&Site<'_>>,
         runner: &mut Runner,
     ) -> Result<Trial> {
         let (node, workspace) = (job.node, self.setup.workspace);
-        let (root, top_level, overlays, mut env) = match place {
-            RunPlace::Root => {
-                (workspace.root(), workspace.top_level(), &[][..], self.root_variables(job))
-            }
-            RunPlace::Copy { scratch, overlays } => {
-                (scratch.root(), &*scratch.top_level, overlays, copy_variables(job, scratch)?)
-            }
-        };
-        let cwd: PathBuf = match job.kind {
-            JobKind::Setup => root.to_owned(),
-            JobKind::Tests | JobKind::Plain => root.join(node.cwd.as_str()).components().collect(),
-        };
-        let covers = match workspace.original() {
-            Some(original) => past::keep_from(original, top_level, &cwd, overlays, &mut env)?,
-            None => None,
-        };
-        let enclosure = Enclosure {
-            overlays: covers.as_ref().map_or(overlays, |covers| &covers.mounts),
-            isolation: job.is_isolated().then_some(&self.isolation),
-        };
+        let top_level = site.map_or(workspace.top_level(), |site| site.top_level);
+        let mut cwd = top_level.join(workspace.root_from_top());
+        if job.kind != JobKind::Setup {
+            cwd.push(node.cwd.as_str());
+        }
+        let cwd: PathBuf = cwd.components().collect();
 
         // A folder of its own, so that no earlier report can be taken for this one.
-        let own_folder = (job.kind == JobKind::Tests).then(TempFolder::new).transpose()?;
-        let report = own_folder.as_ref().unwrap_or(&self.temp).path().join("report.xml");
+        let needs_a_folder = job.kind == JobKind::Tests || site.is_some();
+        let own_folder = needs_a_folder.then(TempFolder::new).transpose()?;
+        let folder = own_folder.as_ref().unwrap_or(&self.temp).path();
+        let report = folder.join("report.xml");
+        let mut argv = node.shell.argv(job.command).map(OsString::from).collect();
+        let mut env =
+            site.map_or_else(|| self.root_variables(job), |it| self.copy_variables(job, it, &cwd));
+        let confined =
+            site.map(|site| self.limits.apply(job, site, folder, &mut env)).transpose()?.flatten();
+        if let Some((confiner, confinement)) = &confined {
+            argv = confiner.wrap(confinement, argv, folder).map_err(Error::io("write", folder))?;
+        }
         job.test_files.iter().for_each(|files| env.set("PROOFGATE_TESTS", files));
         env.set("PWD", &cwd);
         env.set("PROOFGATE_REPORT", &report);
         let spec = Spec {
-            argv: node.shell.argv(job.command).map(OsString::from).collect(),
+            argv,
             cwd,
             env,
             stdin: None,
@@ -68,7 +72,51 @@ impl Lab<'_> {
             timeout: self.time_limit(job),
             output_limit: node.output_limit,
         };
-        self.observe(job, place, &spec, &report, enclosure, runner)
+
+        let mut trial = self.observe(job, site, &spec, &report, runner)?;
+        if let Some((_, confinement)) = &confined {
+            let is_control = job.quarantine.is_some_and(|quarantine| quarantine.is_control);
+            let refusals =
+                Refusal::all_in(&trial.log, confinement, [&spec.cwd, self.checkout()], is_control);
+            trial.refusal = self.limits.blame(refusals, trial.has_failed());
+        }
+        Ok(trial)
+    }
+
+    /// The top level of the user's own files, also while the workspace is a copy at a past commit.
+    pub(super) fn checkout(&self) -> &Path {
+        let workspace = self.setup.workspace;
+        workspace.original().map_or(workspace.top_level(), |original| &original.top_level)
+    }
+
+    fn copy_variables(&self, job: Job<'_>, site: &Site<'_>, cwd: &Path) -> Environment {
+        let (mut env, checkout) = (job.node.env.environment(), self.checkout());
+        redirect(&mut env, checkout, site.top_level);
+        let node_folder =
+            site.top_level.join(self.setup.workspace.root_from_top()).join(job.node.cwd.as_str());
+        toolchains::keep_builds_apart(&mut env, site.top_level, &node_folder);
+        site.uv.apply(&mut env, site.top_level, &node_folder);
+        if !cwd.join(".venv").exists()
+            && let Ok(below) = cwd.strip_prefix(site.top_level)
+        {
+            let project: PathBuf = checkout.join(below).components().collect();
+            python::lend_poetrys_environment(&mut env, &project);
+        }
+        if site.overlays.is_empty() {
+            python::outrank_editable_installs(&mut env, checkout, site.top_level);
+        }
+        // Where the head uses the bytecode that its dependencies came with, so does the copy.
+        let prefix = self.heads_bytecode().map(|_| site.folder.join(BYTECODE_FOLDER));
+        env.set(BYTECODE_VARIABLE, prefix.unwrap_or_default());
+        env
+    }
+
+    /// The folder in which Python keeps what it compiles for the workspace's own files.
+    pub(super) fn heads_bytecode(&self) -> Option<PathBuf> {
+        match self.setup.workspace.original() {
+            Some(original) => Some(original.copy_folder.join(BYTECODE_FOLDER)),
+            None => self.bytecode.folder(self.temp.path()),
+        }
     }
 
     fn root_variables(&self, job: Job<'_>) -> Environment {
@@ -89,10 +137,10 @@ impl Lab<'_> {
         limits.into_iter().flatten().fold(job.node.timeout.0, Duration::min)
     }
 
-    fn log_path(&self, job: Job<'_>, place: RunPlace<'_>) -> PathBuf {
-        match (place, job.quarantine) {
-            (RunPlace::Copy { scratch, .. }, Some(quarantine)) if !quarantine.keeps_log => {
-                scratch.folder.path().join(format!("{}.log", job.name))
+    fn log_path(&self, job: Job<'_>, site: Option<&Site<'_>>) -> PathBuf {
+        match site.zip(job.quarantine) {
+            Some((site, quarantine)) if !quarantine.is_control => {
+                site.folder.join(format!("{}.log", job.name))
             }
             _ => self.logs.next(job.node.id.as_str(), job.name),
         }
@@ -101,16 +149,19 @@ impl Lab<'_> {
     fn observe(
         &self,
         job: Job<'_>,
-        place: RunPlace<'_>,
+        site: Option<&Site<'_>>,
         spec: &Spec,
         report: &Path,
-        enclosure: Enclosure<'_>,
         runner: &mut Runner,
     ) -> Result<Trial> {
+        let enclosure = Enclosure {
+            overlays: site.map_or(&[], |site| site.overlays),
+            isolation: job.is_isolated().then_some(&self.isolation),
+        };
         // The log is made while the command starts, which then does not wait for the disk.
         let new_log = || {
             self.setup.store.restore(&self.logs)?;
-            OutputLog::create(&self.log_path(job, place), &self.secrets)
+            OutputLog::create(&self.log_path(job, site), &self.secrets)
         };
         let mut log = None;
         let mut reader = (job.kind == JobKind::Tests).then(|| {
@@ -133,19 +184,23 @@ impl Lab<'_> {
             started_at,
             duration: finished.duration,
             swept: finished.swept,
+            refusal: None,
         })
     }
 }
 
-fn copy_variables(job: Job<'_>, copy: &Scratch) -> Result<Environment> {
-    let mut env = job.node.env.environment();
-    scratch::redirect(&mut env, &copy.original, &copy.top_level);
-    let folder = copy.root().join(job.node.cwd.as_str());
-    toolchains::keep_builds_apart(&mut env, &copy.original, &copy.top_level, &folder);
-    // Bytecode stays beside its source, where the bench removes what is out of date.
-    env.set(BYTECODE_VARIABLE, "");
-    if let Some(quarantine) = job.quarantine {
-        quarantine.apply(&mut env, copy)?;
-    }
-    Ok(env)
+/// Points the variables that name files of `original` at its `copy`, wherever the copy has them.
+fn redirect(env: &mut Environment, original: &Path, copy: &Path) {
+    let counterpart = |path: &Path| -> Option<PathBuf> {
+        Some(copy.join(path.strip_prefix(original).ok()?).components().collect())
+    };
+    let redirect_part = |part: PathBuf| counterpart(&part).filter(|it| it.exists()).unwrap_or(part);
+    let redirected: Vec<_> = env
+        .iter()
+        .filter_map(|(name, value)| {
+            let parts = std::env::split_paths(value).map(redirect_part);
+            Some((name.to_owned(), std::env::join_paths(parts).ok()?))
+        })
+        .collect();
+    redirected.into_iter().for_each(|(name, value)| env.set(name, value));
 }

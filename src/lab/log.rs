@@ -57,6 +57,16 @@ impl Log {
         self.search(text.len(), holds).unwrap_or(false)
     }
 
+    /// Whether the output holds the absolute `path`, and not only as the end of a longer one.
+    pub(super) fn names(&self, path: &str) -> bool {
+        let is_in_a_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"._-".contains(byte);
+        let names = |output: &[u8]| {
+            let mut starts = memchr::memmem::find_iter(output, path.as_bytes());
+            starts.any(|start| !output[..start].last().is_some_and(is_in_a_name))
+        };
+        self.search(path.len() + 1, names).unwrap_or(false)
+    }
+
     /// Whether it says that code is missing. A log that cannot be read does not rule that out.
     pub(crate) fn shows_a_load_error(&self) -> bool {
         self.search(LONGEST_LOAD_ERROR, |output| LOAD_ERROR.is_match(output)).unwrap_or(true)

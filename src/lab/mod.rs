@@ -2,47 +2,48 @@
 //!
 //! It knows no verdicts: it says what happened, and whether a copy was what it claimed to be.
 
-mod bench;
 mod bytecode;
 mod caveat;
+mod confine;
+mod copy;
 mod heads_build;
 mod in_copy;
+mod installs;
 mod job;
 mod launch;
 mod log;
 mod overlays;
 mod past;
+mod python;
 mod quarantine;
 mod reads;
-mod reinstall;
-mod restore;
-mod scratch;
-mod stamps;
+mod stock;
 mod stored;
 mod toolchains;
-mod tripwire;
 mod variant;
 
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError, RwLock};
+use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::time::Instant;
 
 use crate::change::Change;
 use crate::error::Result;
+use crate::os;
 use crate::plan::Plan;
 use crate::process::{Isolation, Runner, Secrets};
 use crate::store::{RunLogs, Store};
 use crate::workspace::{Scan, TempFolder, TreePath, Workspace};
-use bench::Bench;
 pub(crate) use bytecode::{Bytecode, PREFIX_VARIABLE as BYTECODE_VARIABLE};
 pub(crate) use caveat::{ALLOW_PROGRAMS, Caveat, LOAD_FROM_THE_COPY};
+use confine::Limits;
+pub(crate) use confine::{PrivateCaches, Protection, Refusal};
+pub(crate) use copy::{ProjectCopy, kept_copies, place_for_copies};
 pub(crate) use in_copy::ReservedCopy;
 pub(crate) use job::{Job, JobKind, Trial};
-use launch::RunPlace;
 pub(crate) use log::Log;
-pub(crate) use past::PastCheckout;
-pub(crate) use quarantine::{PrivateCaches, Quarantine};
-pub(crate) use scratch::Scratch;
+pub(crate) use past::{DependencyFit, PastCheckout};
+pub(crate) use quarantine::Quarantine;
+use stock::CopyStock;
 pub(crate) use stored::StoredResults;
 pub(crate) use variant::{CopyUsed, Edit, Side, Tried, Unusable, Variant};
 
@@ -55,7 +56,7 @@ pub(crate) struct LabSetup<'a> {
     pub(crate) scan: &'a Scan,
     /// Without it there is no [`Side::Before`].
     pub(crate) change: Option<&'a Change<'a>>,
-    /// Whether results and bytecode from the store may be used.
+    /// Whether results and bytecode from the store, and copies that earlier runs kept, may be used.
     pub(crate) trusts_store: bool,
     /// No command runs past this.
     pub(crate) deadline: Option<Instant>,
@@ -73,9 +74,8 @@ pub(crate) struct Lab<'a> {
     isolation: Isolation,
     logs: RunLogs,
     temp: TempFolder,
-    /// Shared by all that may read the root's files, and owned by a job that must be their only reader.
-    root_use: RwLock<()>,
-    idle_benches: Mutex<Vec<Bench>>,
+    limits: Limits,
+    stock: CopyStock,
     /// Whether the kernel allows overlays, once that has been tried.
     can_mount: OnceLock<bool>,
 }
@@ -94,49 +94,49 @@ impl<'a> Lab<'a> {
                 setup.scan,
                 Some(setup.store).filter(|_| setup.trusts_store),
             ),
-            idle_benches: Mutex::default(),
+            limits: Limits::new(setup.workspace, &setup.plan.scratch),
+            stock: CopyStock::default(),
             can_mount: OnceLock::new(),
             isolation: Isolation::hiding(hidden),
             logs,
             temp: TempFolder::new()?,
-            root_use: RwLock::new(()),
             setup,
         })
     }
 
-    /// Runs `job` on the user's own files.
+    /// Runs `job` on the workspace's own files.
     pub(crate) fn in_place(&self, job: Job<'_>, runner: &mut Runner) -> Result<Trial> {
-        let _shared = self.root_use.read().unwrap_or_else(PoisonError::into_inner);
-        self.run(job, RunPlace::Root, runner)
+        match self.setup.workspace.original() {
+            Some(original) => self.at_a_past_commit(original, job, runner),
+            None => self.run(job, None, runner),
+        }
     }
 
-    /// The ignored paths that copies lack, and that tests may look for.
-    pub(crate) fn products_left_behind(&self) -> Vec<TreePath> {
-        const MAX_BYTES: u64 = 256 << 20;
-        let LabSetup { workspace, scan, plan, .. } = self.setup;
-        let is_small = |path: &Path| {
-            let sizes = walkdir::WalkDir::new(path)
-                .into_iter()
-                .flatten()
-                .filter_map(|it| it.metadata().ok());
-            sizes.map(|status| status.len()).try_fold(MAX_BYTES, u64::checked_sub).is_some()
-        };
-        let is_product = |path: PathBuf| toolchains::may_be_a_product(&path) && is_small(&path);
-        let left = scan.ignored.iter().filter(|path| !plan.scratch.copy.matches(path));
-        left.filter(|path| is_product(workspace.root().join(path))).cloned().collect()
+    /// The head's ignored builds, which only a copy with [`Edit::HeadsBuild`] has. From the top level.
+    pub(crate) fn products_left_behind(&self) -> &[TreePath] {
+        self.contents().map_or(&[], |contents| &contents.ignored.builds)
     }
 
     /// Whether the plan has a command run before each job in a copy.
-    pub(crate) fn has_setup(&self) -> bool {
+    fn has_setup(&self) -> bool {
         self.setup.plan.scratch.setup.is_some()
     }
 
     /// Whether copies lie on a `noexec` mount.
     pub(crate) fn forbids_programs(&self) -> bool {
-        #[cfg(target_os = "linux")]
-        return nix::sys::statvfs::statvfs(self.temp.path())
-            .is_ok_and(|it| it.flags().contains(nix::sys::statvfs::FsFlags::ST_NOEXEC));
-        #[cfg(not(target_os = "linux"))]
-        false
+        place_for_copies(Some(self.checkout())).is_ok_and(|place| os::forbids_programs(&place))
+    }
+
+    pub(crate) fn protection(&self) -> Protection {
+        self.limits.protection()
+    }
+
+    /// What altered code can connect to, since this system cannot prevent it.
+    pub(crate) fn still_reachable(&self) -> Option<String> {
+        self.limits.still_reachable()
+    }
+
+    pub(crate) fn private_caches(&self) -> Result<PrivateCaches> {
+        PrivateCaches::for_tree(&self.setup.scan.tree)
     }
 }

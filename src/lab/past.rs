@@ -1,127 +1,192 @@
 //! A copy of the project that is moved from one past commit to the next, and stands in for the root.
 //!
-//! Installed dependencies may lead back to the user's checkout, as an editable install does. So
-//! commands see the copy at that path too or, where the kernel refuses, the checkout is watched.
+//! Every command in it is confined like any other run in a copy.
 
 use std::path::Path;
 
+use super::confine::Limits;
+use super::copy::{CopyContents, Dependencies, EarlierFiles, Lifetime, ProjectCopy};
+use super::in_copy::{loadable, named_in_output};
+use super::installs::{DependencyNeeds, calls_for_an_install};
+use super::launch::Site;
 use super::overlays::Overlays;
-use super::tripwire::{Opening, Tripwire};
-use super::{BYTECODE_VARIABLE, Scratch, scratch, toolchains};
-use crate::error::{Error, Result};
-use crate::plan::ScratchSettings;
-use crate::process::{Environment, Overlay};
-use crate::workspace::{Commit, Git, OriginalCheckout, Scan, TreePath, Workspace, reopen_folders};
+use super::stock::changed_files;
+use super::{Job, JobKind, LOAD_FROM_THE_COPY, Lab, Side, Trial, Variant};
+use crate::change::{Before, Change};
+use crate::error::wording::some_of;
+use crate::error::{Code, Error, Problem, Result};
+use crate::plan::Plan;
+use crate::process::{Environment, Overlay, Runner};
+use crate::workspace::{Commit, OriginalCheckout, Scan, TreePath, Workspace};
 
 pub(crate) struct PastCheckout<'a> {
     workspace: &'a Workspace,
-    git: &'a Git,
     scan: &'a Scan,
-    scratch: Scratch,
-    original: OriginalCheckout,
+    plan: &'a Plan,
+    contents: CopyContents,
+    copy: ProjectCopy,
+    /// Whether the kernel allows overlays, once that has been tried.
+    can_mount: std::cell::OnceCell<bool>,
+}
+
+/// How well the dependencies in the copy suit a commit.
+#[derive(Default)]
+pub(crate) struct DependencyFit {
+    /// The commit asks for other dependencies than the working files do.
+    pub(crate) names_others: bool,
+    /// The manifests whose dependencies were not installed for it.
+    pub(crate) unfit: Vec<TreePath>,
+    /// How their install failed.
+    pub(crate) failed_install: Option<String>,
 }
 
 impl<'a> PastCheckout<'a> {
-    /// Holds only what `[scratch] copy` brings, until it is moved.
-    pub(crate) fn new(
-        workspace: &'a Workspace,
-        git: &'a Git,
-        scan: &'a Scan,
-        settings: &ScratchSettings,
-    ) -> Result<Self> {
-        let scratch = Scratch::of_commit(workspace, None, scan, &settings.copy)?;
-        let top_level = workspace.top_level();
-        let can_mount = || {
-            Overlays::prepare(&scratch.top_level, top_level, &[], &Environment::inherited())
-                .is_ok_and(|overlays| Overlay::can_mount(&overlays.mounts))
+    /// Holds nothing until it is moved.
+    pub(crate) fn new(workspace: &'a Workspace, scan: &'a Scan, plan: &'a Plan) -> Result<Self> {
+        let settings = &plan.scratch;
+        let may_link = Limits::new(workspace, settings).protects(workspace.top_level());
+        let contents = CopyContents::new(workspace, scan, &settings.copy, None, may_link)?;
+        let may_share = may_link && settings.setup.is_none() && settings.share != Some(false);
+        let dependencies = if may_share { Dependencies::Shared } else { Dependencies::Own };
+        let copy = ProjectCopy::take(&contents, dependencies, Lifetime::Single)?;
+        Ok(Self { workspace, scan, plan, contents, copy, can_mount: Default::default() })
+    }
+
+    /// Makes it hold the files of `commit`, ready for a comparison with `parent`. `install` runs a command there, and says how that failed.
+    pub(crate) fn move_to(
+        &mut self,
+        [commit, parent]: [&Commit; 2],
+        mut install: impl FnMut(&Workspace, &str) -> Result<Option<String>>,
+    ) -> Result<(Workspace, DependencyFit)> {
+        let change = Change::since(Before::Commit(commit.clone()), self.workspace, self.scan)?;
+        let changed = changed_files(&change);
+        let earlier = EarlierFiles::stage(&change, &changed)?;
+        let needs =
+            DependencyNeeds::of(self.workspace, self.plan, &earlier, &Vec::from_iter(&changed));
+        // The parent's copy takes its dependencies from this one, and can install only over real files.
+        let is_a_manifest = |path: &TreePath| calls_for_an_install(self.plan, path);
+        let manifests = self.workspace.changes_among(&self.scan.tree, parent, is_a_manifest)?;
+        let installs = needs.digest.is_some() || manifests.iter().any(|it| is_a_manifest(&it.path));
+        if installs && self.copy.dependencies == Dependencies::Shared {
+            self.copy = ProjectCopy::take(&self.contents, Dependencies::Own, Lifetime::Single)?;
+        }
+
+        let Self { workspace, scan, plan, contents, copy, can_mount } = self;
+        let open = |copy: &ProjectCopy| {
+            let mut original = describe(workspace, scan, contents, copy, &changed);
+            let mounts = || {
+                let overlays = cover(&original, &copy.top_level, &Environment::inherited());
+                overlays.is_ok_and(|overlays| Overlay::can_mount(&overlays.mounts))
+            };
+            original.is_covered =
+                plan.scratch.overlay != Some(false) && *can_mount.get_or_init(mounts);
+            stand_in(copy.root(), original)
         };
-        let original = OriginalCheckout {
-            top_level: top_level.to_owned(),
-            files: from_top(workspace, scan.tree.entries().iter().map(|entry| &entry.path)),
-            is_covered: settings.overlay != Some(false) && can_mount(),
+        let variant = Variant::from(Side::Before);
+        let departures = variant.departures(&changed, |_| None);
+        let lay = |copy: &mut ProjectCopy| {
+            copy.turn_into(&variant, &departures, contents, Some(&earlier))
         };
-        Ok(Self { workspace, git, scan, scratch, original })
-    }
+        let has_setup = plan.scratch.setup.is_some();
+        let mut unfit =
+            needs.meet(copy, has_setup, lay, |copy, command| install(&open(copy)?, command))?;
 
-    /// Holds the files of `commit`, and of the ignored ones only dependencies and what was brought.
-    pub(crate) fn move_to(&self, commit: &Commit) -> Result<Workspace> {
-        let Scratch { top_level, carried, .. } = &self.scratch;
-        let is_spared =
-            |folder: &Path| toolchains::dependency_folders().any(|name| folder.ends_with(name));
-        reopen_folders(top_level, |folder| !is_spared(folder));
-        self.git.check_out(commit, top_level, self.workspace.shows_no_modes(&self.scan.tree)?)?;
-        let brought = from_top(self.workspace, carried);
-        let brought = brought.iter().map(|path| format!("/{}", globset::escape(&path.to_string())));
-        let lasting = toolchains::dependency_folders().map(str::to_owned);
-        let spared = brought.chain(lasting).map(|pattern| format!("--exclude={pattern}"));
-        if let Some(git) = Workspace::open(top_level)?.git() {
-            git.run(["clean".to_owned(), "-ffdxq".to_owned()].into_iter().chain(spared))?;
+        let failed_install =
+            copy.installed.as_ref().and_then(|installed| installed.failure.clone());
+        if failed_install.is_some() {
+            unfit.extend(needs.installs.iter().flat_map(|install| install.covers.clone()));
+            unfit.sort();
+            unfit.dedup();
         }
-
-        let root = self.scratch.root();
-        let mut past = Workspace::open(root)?.standing_in_for(self.original.clone());
-        // An old .gitignore may not know what was brought, which is still no part of the commit.
-        let ignored = past.scan(None)?.ignored;
-        let is_ignored = |path: &&TreePath| ignored.iter().any(|it| path.as_path().starts_with(it));
-        for path in carried.iter().filter(|path| !is_ignored(path)) {
-            past.leave_out(&root.join(path));
-        }
-        Ok(past)
-    }
-
-    /// Whether its dependencies are its own, so that others may be installed in their place.
-    pub(crate) fn owns_dependencies(&self) -> bool {
-        !self.scratch.carries_a_link()
-    }
-
-    /// Does `work`, and gives the files that it opened in the user's checkout although one of
-    /// `commits` has another version of them.
-    pub(crate) fn watching<T>(
-        &self,
-        commits: [&Commit; 2],
-        work: impl FnOnce() -> T,
-    ) -> Result<(T, Vec<TreePath>)> {
-        if self.original.is_covered {
-            return Ok((work(), Vec::new()));
-        }
-        let mut differing = Vec::new();
-        for commit in commits {
-            let changes = self.workspace.changes(&self.scan.tree, commit)?;
-            differing.extend(from_top(self.workspace, changes.iter().map(|file| &file.path)));
-        }
-        differing.retain(|path| self.original.top_level.join(path).is_file());
-        let tripwire = Tripwire::set(self.workspace, self.scan, &differing);
-        let done = work();
-        let openings = tripwire.into_iter().flat_map(Tripwire::tripped);
-        Ok((done, openings.map(|(Opening::Of(file) | Opening::FarFrom(file))| file).collect()))
+        let unfit = unfit.iter().filter_map(|path| workspace.name_from_root(path)).collect();
+        Ok((
+            open(copy)?,
+            DependencyFit { names_others: !needs.manifests.is_empty(), unfit, failed_install },
+        ))
     }
 }
 
-fn from_top<'a>(
+fn describe(
     workspace: &Workspace,
-    paths: impl IntoIterator<Item = &'a TreePath>,
-) -> Vec<TreePath> {
-    let from_top = |path| TreePath::parse(workspace.root_from_top().join(path));
-    paths.into_iter().filter_map(from_top).collect()
+    scan: &Scan,
+    contents: &CopyContents,
+    copy: &ProjectCopy,
+    differing: &[TreePath],
+) -> OriginalCheckout {
+    let files = scan.tree.entries().iter().filter_map(|entry| workspace.name_from_top(&entry.path));
+    OriginalCheckout {
+        top_level: workspace.top_level().to_owned(),
+        files: files.collect(),
+        differing: differing.to_vec(),
+        brought: contents.ignored.outermost.clone(),
+        shared: contents.shared_paths(copy.dependencies),
+        is_covered: false,
+        copy_folder: copy.folder().to_owned(),
+        copy_temp: copy.temp().to_owned(),
+    }
 }
 
-/// Keeps a command that starts in `cwd`, below `top_level`, away from the user's checkout.
-///
-/// The overlays take the place of `usual`, and keep the first of those, which covers the stand-in.
-pub(super) fn keep_from(
+fn stand_in(root: &Path, mut original: OriginalCheckout) -> Result<Workspace> {
+    let mut past = Workspace::open(root)?;
+    let top_level = past.top_level().to_owned();
+    original.brought.retain(|path| top_level.join(path).symlink_metadata().is_ok());
+    // An old .gitignore may not know what was brought, which is still no part of the commit.
+    original.brought.iter().for_each(|path| past.leave_out(&top_level.join(path)));
+    Ok(past.standing_in_for(original))
+}
+
+/// Shows the copy at `top_level` at the path of the user's checkout.
+pub(super) fn cover(
     original: &OriginalCheckout,
     top_level: &Path,
-    cwd: &Path,
-    usual: &[Overlay],
-    env: &mut Environment,
-) -> Result<Option<Overlays>> {
-    let prepare = || Overlays::prepare(top_level, &original.top_level, &original.files, env);
-    let overlays = original.is_covered.then(prepare).transpose();
-    let mut overlays = overlays.map_err(Error::io("cover", &original.top_level))?;
-    overlays.iter_mut().for_each(|overlays| overlays.mounts.extend(usual.first().cloned()));
-    scratch::redirect(env, &original.top_level, top_level);
-    toolchains::keep_builds_apart(env, &original.top_level, top_level, cwd);
-    // Bytecode stays beside its source, and goes with each move.
-    env.set(BYTECODE_VARIABLE, "");
-    Ok(overlays)
+    env: &Environment,
+) -> Result<Overlays> {
+    Overlays::prepare(top_level, &original.top_level, &original.files, &original.shared, env)
+        .map_err(Error::io("cover", &original.top_level))
+}
+
+impl Lab<'_> {
+    /// It is an error if the command failed for being in a copy, since the commit may be sound.
+    pub(super) fn at_a_past_commit(
+        &self,
+        original: &OriginalCheckout,
+        job: Job<'_>,
+        runner: &mut Runner,
+    ) -> Result<Trial> {
+        let top_level = self.setup.workspace.top_level();
+        let (mut overlays, mut unreadable) = (None, Vec::new());
+        if original.is_covered {
+            overlays = Some(cover(original, top_level, &job.node.env.environment())?);
+        } else {
+            let files = loadable(&original.top_level, &original.differing);
+            unreadable = self.limits.unreadable(&original.top_level, files).unwrap_or_default();
+        }
+        let site = Site {
+            top_level,
+            folder: &original.copy_folder,
+            temp: &original.copy_temp,
+            overlays: overlays.as_ref().map_or(&[], |overlays| &overlays.mounts),
+            unreadable: &unreadable,
+            uv: self.contents()?.uv(Dependencies::Shared),
+        };
+        let trials = [self.run(job, Some(&site), runner)?];
+        let mut read = Vec::new();
+        if !original.is_covered {
+            read = named_in_output(&original.top_level, &original.differing, &trials);
+        }
+        let [trial] = trials;
+        let (message, hint) = match &trial.refusal {
+            _ if job.kind == JobKind::Setup => return Ok(trial),
+            _ if !read.is_empty() => {
+                let message = format!(
+                    "the run asked for {} in your checkout, not the commit's",
+                    some_of(read)
+                );
+                (message, LOAD_FROM_THE_COPY.to_owned())
+            }
+            Some(refusal) => (format!("the run {refusal}"), refusal.remedy()),
+            None => return Ok(trial),
+        };
+        Err(Problem::new(Code::BaseUnusable, message).hint(hint).into())
+    }
 }

@@ -21,10 +21,11 @@ pub(super) struct Reads {
 }
 
 impl Reads {
-    /// Marks `files`, below `top_level`, as unread.
+    /// Marks `files`, below `top_level`, as unread. `around` must call what it is given with each path.
     pub(super) fn watch<'a>(
         top_level: &Path,
         files: impl IntoIterator<Item = &'a TreePath>,
+        mut around: impl FnMut(&Path, &dyn Fn()),
     ) -> Self {
         let mut reads = Self { places: HashMap::new(), neighbours: HashMap::new() };
         for file in files {
@@ -42,8 +43,10 @@ impl Reads {
         }
         for path in reads.places.values().chain(reads.neighbours.values().flatten()) {
             let (never, unchanged) = (TimeSpec::new(0, 0), TimeSpec::UTIME_OMIT);
-            let _then_it_is_gone =
-                utimensat(AT_FDCWD, path, &never, &unchanged, UtimensatFlags::NoFollowSymlink);
+            around(path, &|| {
+                let _then_it_is_gone =
+                    utimensat(AT_FDCWD, path, &never, &unchanged, UtimensatFlags::NoFollowSymlink);
+            });
         }
         reads
     }

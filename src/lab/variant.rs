@@ -29,8 +29,8 @@ pub(crate) enum Edit {
     Write(TreePath, Vec<u8>),
     /// A shell command, which must succeed and change a file.
     Command(String),
-    /// These ignored paths come along, beside those of `[scratch] copy`.
-    Carry(Vec<TreePath>),
+    /// The head's ignored build comes along, such as `dist`.
+    HeadsBuild,
 }
 
 impl From<Side> for Variant {
@@ -40,6 +40,10 @@ impl From<Side> for Variant {
 }
 
 impl Variant {
+    pub(super) fn has_the_heads_build(&self) -> bool {
+        self.edits.iter().any(|edit| matches!(edit, Edit::HeadsBuild))
+    }
+
     pub(super) fn needs_earlier_files(&self) -> bool {
         self.side == Side::Before
             || self.edits.iter().any(|edit| matches!(edit, Edit::TakeFromBefore(_)))
@@ -76,6 +80,8 @@ pub(crate) struct CopyUsed {
     pub(crate) caveats: Vec<Caveat>,
     /// The files that differ from the head's and were not seen to be read, from the root. Sorted.
     pub(crate) unread: Vec<TreePath>,
+    /// Whether any file that differs from the head's was seen to be read.
+    pub(crate) read_what_differs: bool,
 }
 
 pub(crate) enum Unusable {
@@ -83,6 +89,6 @@ pub(crate) enum Unusable {
     EditFailed,
     EditChangedNothing,
     SetupFailed,
-    /// The jobs opened these of the head's files, in place of the copy's.
+    /// The jobs asked for these of the head's files, in place of the copy's.
     ReadTheHead(Vec<TreePath>),
 }

@@ -139,7 +139,7 @@ pub(crate) struct Env {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ScratchSettings {
-    /// Ignored paths to copy in, such as `node_modules` or `target`.
+    /// Ignored paths to copy in although they look built or are large, such as `target`.
     pub(crate) copy: Globs,
     /// How to install dependencies there, when its manifests are not those that the copied ones fit.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -149,6 +149,15 @@ pub(crate) struct ScratchSettings {
     /// Whether commands in a copy see it at the root's own path too, where the kernel allows; true if absent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) overlay: Option<bool>,
+    /// Whether a copy has links to your `node_modules` and Python environment, and no files of its own; true if absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) share: Option<bool>,
+    /// More paths that a run in a copy may write, such as `~/.cache/shop`. `/` turns confinement off.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) writable: Vec<String>,
+    /// Whether altered code may connect to servers that it did not start.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) network: bool,
 }
 
 /// A command that installs dependencies into a copy, and the files that name them.

@@ -19,7 +19,6 @@ use std::time::{Duration, Instant};
 use crate::error::Result;
 use crate::lab::{Lab, PrivateCaches};
 use crate::review::AlterableFile;
-use crate::review::code::Language;
 use board::SharedBoard;
 use suite::ProbedSuite;
 pub(crate) use suite::RootRun;
@@ -61,8 +60,6 @@ struct Probe<'a> {
     suites: Vec<ProbedSuite<'a>>,
     deadline: Instant,
     caches: PrivateCaches,
-    /// Whether each altered run has a build before it.
-    builds: bool,
     /// How many workers have started.
     copies_made: AtomicUsize,
     /// Shared by the runs that go on side by side, and owned by one that must have the machine to itself.
@@ -93,8 +90,7 @@ pub(crate) fn probe(
         targets: Target::ranked(files.iter().filter(is_concerned)),
         suites: root_runs.into_iter().map(ProbedSuite::new).collect(),
         deadline,
-        caches: PrivateCaches::new(files.iter().any(|file| file.language == Language::Go))?,
-        builds: lab.has_setup() || files.iter().any(|file| file.language.is_compiled()),
+        caches: lab.private_caches()?,
         copies_made: AtomicUsize::new(0),
         concurrency: RwLock::new(()),
     };

@@ -45,9 +45,12 @@ pub(super) struct ProbeCopy<'a> {
 impl<'a> ProbeCopy<'a> {
     pub(super) fn new(probe: &'a Probe<'a>) -> Self {
         probe.copies_made.fetch_add(1, Ordering::Relaxed);
-        // In a copy that is built already, a control would not show how long a build may take.
-        let reserved = ReservedCopy::new(probe.builds);
-        Self { probe, reserved, runner: Runner::default(), times: Vec::new() }
+        Self {
+            probe,
+            reserved: ReservedCopy::default(),
+            runner: Runner::default(),
+            times: Vec::new(),
+        }
     }
 
     pub(super) fn pace(&self) -> Option<Pace> {
@@ -200,7 +203,7 @@ impl<'a> ProbeCopy<'a> {
             timeout: if is_control { Duration::MAX } else { suite.hang_time() },
             deadline: *deadline,
             stops_early: suite.may_stop_early(),
-            keeps_log: is_control,
+            is_control,
             caches,
         };
         let is_alone = concurrency == Concurrency::Alone || !suite.lessons().shaky.is_empty();

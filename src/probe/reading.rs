@@ -25,7 +25,11 @@ pub(super) enum RunReading {
 impl RunReading {
     /// `is_excused` knows the tests whose failure means nothing.
     pub(super) fn of(tried: &Tried, is_excused: impl Fn(&TestId) -> bool) -> Self {
+        let mut refusals = tried.setup.iter().chain(&tried.trials).flat_map(|it| &it.refusal);
         match (&tried.copy, tried.trials.last()) {
+            _ if let Some(refusal) = refusals.next() => {
+                Self::Unclear(format!("{refusal}; {}", refusal.remedy()))
+            }
             (Ok(copy), _) if let Some(caveat) = copy.caveats.first() => {
                 Self::Unclear(caveat.to_string())
             }
@@ -36,9 +40,10 @@ impl RunReading {
             (Err(Unusable::NoCopy(error)), _) => {
                 Self::Unclear(format!("could not be made: {error}"))
             }
-            (Err(Unusable::ReadTheHead(files)), _) => {
-                Self::Unclear(format!("read the head's {} in place of its own", some_of(files)))
-            }
+            (Err(Unusable::ReadTheHead(files)), _) => Self::Unclear(format!(
+                "asked for the head's {} in place of its own",
+                some_of(files)
+            )),
             (Ok(_) | Err(Unusable::EditFailed | Unusable::EditChangedNothing), _) => {
                 Self::Unclear("gave no results".to_owned())
             }

@@ -83,6 +83,13 @@ impl Environment {
         self.0.insert(name.into(), value.into());
     }
 
+    /// Adds `words` to a variable that holds a tool's options.
+    pub(crate) fn append(&mut self, name: &str, words: &str) {
+        let value = self.0.entry(name.into()).or_default();
+        value.push(if value.is_empty() { "" } else { " " });
+        value.push(words);
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
         self.0.iter().map(|(name, value)| (name.as_os_str(), value.as_os_str()))
     }

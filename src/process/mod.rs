@@ -56,9 +56,8 @@ pub(crate) fn serve_as_helper() -> Option<std::process::ExitCode> {
     let role = std::env::args_os().nth(1)?;
     match role.to_str()? {
         supervisor::ROLE => Some(supervisor::serve()),
-        #[cfg(target_os = "linux")]
-        overlay::ROLE => Some(overlay::stage::serve()),
-        _ => isolate::serve(&role),
+        overlay::ROLE => Some(overlay::serve()),
+        other => crate::os::Confiner::serve(other).or_else(|| isolate::serve(&role)),
     }
 }
 

@@ -6,12 +6,15 @@ use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io;
 use std::os::unix::fs::symlink;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, ExitCode};
 
 use nix::sys::stat::{Mode, SFlag, mknod};
 
 use super::tool;
+use crate::digest::Digest;
+use crate::os;
 
 pub(super) const ROLE: &str = "__overlay";
 
@@ -19,6 +22,7 @@ pub(super) const ROLE: &str = "__overlay";
 #[derive(Debug, Clone)]
 pub(crate) struct Overlay {
     folder: PathBuf,
+    covered: PathBuf,
 }
 
 impl Overlay {
@@ -29,12 +33,31 @@ impl Overlay {
         shown: Option<&Path>,
     ) -> io::Result<Self> {
         fs::create_dir_all(folder.join("writes"))?;
+        fs::create_dir(folder.join("uncovered"))?;
         symlink(covered, folder.join("covered"))?;
         match shown {
             Some(shown) => symlink(shown, folder.join("shown"))?,
             None => fs::create_dir(folder.join("shown"))?,
         }
-        Ok(Self { folder })
+        Ok(Self { folder, covered: covered.to_owned() })
+    }
+
+    pub(crate) fn covered(&self) -> &Path {
+        &self.covered
+    }
+
+    /// Leaves the file, socket or folder at `path`, below the covered folder, as it is there, but read-only.
+    pub(crate) fn uncover(&self, path: &Path) -> io::Result<()> {
+        let (real, mount_point) = (self.covered.join(path), self.folder.join("writes").join(path));
+        let Ok(status) = real.metadata() else { return Ok(()) };
+        fs::create_dir_all(mount_point.parent().unwrap_or(&self.folder))?;
+        if status.is_dir() {
+            fs::create_dir_all(mount_point)?
+        } else {
+            fs::write(mount_point, "")?
+        }
+        let name = Digest::of(path.as_os_str().as_encoded_bytes()).to_string();
+        symlink(real, self.folder.join("uncovered").join(name))
     }
 
     /// Keeps the file or folder at `path`, below the covered folder, from showing through.
@@ -47,10 +70,9 @@ impl Overlay {
 
     /// Whether the kernel mounts these. Containers and hardened systems often refuse.
     pub(crate) fn can_mount(overlays: &[Self]) -> bool {
-        let try_once = || {
-            tool::output(Command::new(crate::os::own_executable()?).args(Self::arguments(overlays)))
-        };
-        cfg!(target_os = "linux") && try_once().is_ok_and(|output| output.status.success())
+        let try_once =
+            || tool::output(Command::new(os::own_executable()?).args(Self::arguments(overlays)));
+        try_once().is_ok_and(|output| output.status.success())
     }
 
     /// The arguments that make this binary mount `overlays`, and then take on the role that follows them.
@@ -65,78 +87,22 @@ impl Overlay {
     }
 }
 
-#[cfg(target_os = "linux")]
-pub(super) mod stage {
-    use std::ffi::OsString;
-    use std::fs;
-    use std::io;
-    use std::os::unix::process::CommandExt;
-    use std::path::Path;
-    use std::process::{Command, ExitCode};
-
-    use nix::mount::{MsFlags, mount};
-    use nix::sched::{CloneFlags, unshare};
-    use nix::unistd::{getegid, geteuid};
-
-    const NONE: Option<&str> = None;
-
-    pub(in crate::process) fn serve() -> ExitCode {
-        let mut arguments = std::env::args_os().skip(2);
-        let folders: Vec<OsString> = arguments.by_ref().take_while(|word| word != "--").collect();
-        let next_role: Vec<OsString> = arguments.collect();
-        let go_on = || -> io::Result<()> {
-            enter_namespace()?;
-            folders.iter().try_for_each(|folder| mount_from(Path::new(folder)))?;
-            if next_role.is_empty() {
-                return Ok(());
-            }
-            Err(Command::new(crate::os::own_executable()?)
-                .arg0("proofgate")
-                .args(next_role)
-                .current_dir("/")
-                .exec())
-        };
-        go_on().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
-    }
-
-    fn enter_namespace() -> io::Result<()> {
-        let (user, group) = (geteuid(), getegid());
-        // In a user namespace, root would lose its access to the files of other users.
-        if user.is_root() {
-            unshare(CloneFlags::CLONE_NEWNS)?;
-        } else {
-            unshare(CloneFlags::CLONE_NEWNS | CloneFlags::CLONE_NEWUSER)?;
-            fs::write("/proc/self/setgroups", "deny")?;
-            fs::write("/proc/self/uid_map", format!("{user} {user} 1"))?;
-            fs::write("/proc/self/gid_map", format!("{group} {group} 1"))?;
+/// Mounts the overlays that the arguments name, and goes on in the role that follows them.
+pub(super) fn serve() -> ExitCode {
+    let mut arguments = std::env::args_os().skip(2);
+    let folders: Vec<PathBuf> =
+        arguments.by_ref().take_while(|it| it != "--").map(Into::into).collect();
+    let next_role: Vec<OsString> = arguments.collect();
+    let go_on = || -> io::Result<()> {
+        os::mount_overlays(&folders)?;
+        if next_role.is_empty() {
+            return Ok(());
         }
-        // No mount may spread to the machine.
-        Ok(mount(NONE, "/", NONE, MsFlags::MS_REC | MsFlags::MS_SLAVE, NONE)?)
-    }
-
-    fn mount_from(folder: &Path) -> io::Result<()> {
-        std::env::set_current_dir(folder)?;
-        let covered = fs::read_link("covered")?;
-        if holds_a_mount(&covered)? {
-            return Err(io::ErrorKind::Unsupported.into());
-        }
-        // `volatile` spares a sync of the whole disk at the end, and needs a new work folder each time.
-        let work = tempfile::Builder::new().prefix("work").tempdir_in(".")?.keep();
-        let work = work.file_name().unwrap_or_default().display();
-        let options = format!(
-            "lowerdir=shown:covered,upperdir=writes,workdir={work},userxattr,index=off,volatile"
-        );
-        Ok(mount(Some("overlay"), &covered, Some("overlay"), MsFlags::empty(), Some(&*options))?)
-    }
-
-    /// An overlay would hide what is mounted below `folder`, such as a container's volume.
-    fn holds_a_mount(folder: &Path) -> io::Result<bool> {
-        let below = format!("{}/", folder.display()).replace(' ', "\\040");
-        let mounts = fs::read("/proc/self/mountinfo")?;
-        let mounts = String::from_utf8_lossy(&mounts);
-        Ok(mounts
-            .lines()
-            .filter_map(|line| line.split(' ').nth(4))
-            .any(|at| at.starts_with(&below)))
-    }
+        Err(Command::new(os::own_executable()?)
+            .arg0("proofgate")
+            .args(next_role)
+            .current_dir("/")
+            .exec())
+    };
+    go_on().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use crate::error::wording::some_of;
 use crate::error::{Code, Problem, Result};
+use crate::lab::Protection;
+use crate::os::Confiner;
 use crate::plan::Node;
 use crate::probe::{self, ProbeBudget, ProbeLimits, Probed, RootRun};
 use crate::proof::context::RunContext;
@@ -40,6 +42,12 @@ pub(super) fn probe_change(
     } else if root_runs.is_empty() {
         let hint = "set `tests = true` on the node that runs the tests";
         return Ok(vec![nothing_probed("no node that ran has `tests`").hint(hint)]);
+    } else if matches!(context.lab.protection(), Protection::Unavailable) {
+        let hint = format!(
+            "it needs {}; on a machine where altered code can do no harm, set `writable = [\"/\"]` under `[scratch]`",
+            Confiner::NEEDS
+        );
+        return Ok(vec![nothing_probed("this system cannot confine altered code").hint(hint)]);
     } else {
         let cores = || std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN);
         let copies = request.options.jobs.unwrap_or_else(cores);
@@ -51,6 +59,14 @@ pub(super) fn probe_change(
         let id = &outcome.report.id;
         let own = probed.findings.iter().filter(|found| found.node.as_deref() == Some(id.as_str()));
         outcome.unnoticed.extend(own.cloned());
+        if probed.counts.get(id).is_some_and(|counts| counts.tried > 0)
+            && let Some(reachable) = context.lab.still_reachable()
+        {
+            outcome
+                .report
+                .notes
+                .push(format!("on this system, altered code can still reach {reachable}"));
+        }
         outcome.report.probes = Some(probed.counts.get(id).copied().unwrap_or_default());
     }
     Ok(warnings(&probed)

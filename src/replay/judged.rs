@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::{DependencyFit, MergedCommit, dependencies};
+use super::{MergedCommit, dependencies};
 use crate::digest::Digest;
 use crate::error::{Code, Diagnostics, Exit, Problem};
+use crate::lab::DependencyFit;
 use crate::proof::{NodeReport, ReviewItem, Run};
 use crate::workspace::TreePath;
 
@@ -56,15 +57,17 @@ pub(crate) struct JudgedCommit {
 }
 
 impl JudgedCommit {
-    /// The problems say why there was no run to believe.
+    /// The problems say why there was no run to believe. `fetched` has the differing manifests of the
+    /// tools that fetch their own dependencies.
     pub(super) fn new(
         merged: MergedCommit,
         run: Result<Run, Vec<Problem>>,
         fit: DependencyFit,
+        fetched: Vec<TreePath>,
         duration: Duration,
     ) -> Self {
-        let DependencyFit { names_others, unfit: mut unfit_dependencies, fetched, failed_install } =
-            fit;
+        let DependencyFit { names_others, unfit: mut unfit_dependencies, failed_install } = fit;
+        let failed_install = failed_install.map(|how| format!("`[scratch] install` {how}"));
         if run.as_ref().is_ok_and(|run| run.nodes.iter().any(dependencies::could_not_fetch)) {
             unfit_dependencies.extend(fetched);
             unfit_dependencies.sort();

@@ -1,5 +1,6 @@
 //! The only code that prints: terminal, JSON, JUnit, Markdown and SARIF.
 
+pub(crate) mod clean;
 pub(crate) mod codes;
 mod console;
 pub(crate) mod drift;

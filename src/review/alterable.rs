@@ -5,12 +5,11 @@ use std::collections::BTreeMap;
 use super::files::{ChangedFile, NotReviewed};
 use super::hunks::Hunks;
 use super::{FileBytes, SourceReview};
-use crate::review::code::{Alteration, CodeFile, FormerCode, Language, Novelty, Rewrite, decode};
+use crate::review::code::{Alteration, CodeFile, FormerCode, Novelty, Rewrite, decode};
 use crate::workspace::TreePath;
 
 pub(crate) struct AlterableFile {
     pub(crate) path: TreePath,
-    pub(crate) language: Language,
     /// As the head has it.
     pub(crate) source: Vec<u8>,
     /// Never empty.
@@ -35,7 +34,7 @@ impl SourceReview<'_> {
             match self.catalog.sources.head_bytes(&path) {
                 // Under `may_change`, a proof may have rewritten it since it was parsed.
                 FileBytes::Present(source) if decode(&source) == code.text() => {
-                    Some(AlterableFile { path, language: code.language(), source, alterations })
+                    Some(AlterableFile { path, source, alterations })
                 }
                 _ => None,
             }

@@ -1,5 +1,6 @@
 //! Checks a commit out elsewhere, as a repository that borrows the user's objects and writes none.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs;
 use std::io;
@@ -8,84 +9,123 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
-use super::git::{PLAIN_MODE, SUBMODULE_MODE, succeed};
-use super::{Commit, Git, TreePath};
+use super::git::{Blob, PLAIN_MODE, SUBMODULE_MODE, succeed};
+use super::{Commit, Git, TreePath, write};
 use crate::error::{Error, Result};
 
-/// A submodule of a commit that a checkout lacks, although the user's project may have needed it.
-#[derive(Debug)]
-pub(crate) enum MissingSubmodule {
-    /// It is checked out, but its clone lacks that commit, as a shallow one does.
-    CommitAbsent(TreePath),
-    /// It has been removed since, so there is no clone to take it from.
-    Removed(TreePath),
+/// What a checkout lacks, although the user's project may have needed it.
+#[derive(Debug, Default)]
+pub(crate) struct Gaps {
+    /// They are checked out, but their clones lack the commit, as a shallow one does.
+    pub(crate) shallow_submodules: Vec<TreePath>,
+    /// They have been removed since, so there is no clone to take them from.
+    pub(crate) removed_submodules: Vec<TreePath>,
+    /// These files are as git stores them, since their filter failed, as Git LFS does without the object.
+    pub(crate) unfiltered: Vec<TreePath>,
 }
 
 impl Git {
-    /// Writes the whole repository at `commit`, and its submodules, to `destination`.
-    /// `all_executable` makes it like a checkout on a disk that shows no modes.
+    /// Makes `destination` a repository at `commit`, with its submodules, and writes only `paths` there.
+    /// They start at the top level. `all_executable` makes it like a checkout on a disk that shows no modes.
     pub(crate) fn check_out(
+        &self,
+        commit: &Commit,
+        paths: &[TreePath],
+        destination: &Path,
+        all_executable: bool,
+    ) -> Result<Gaps> {
+        let git = &self.at_top_level();
+        git.lend_history(commit, destination, all_executable)?;
+        let mut gaps = Gaps::default();
+        if paths.is_empty() && !git.top_level().join(".gitmodules").exists() {
+            return Ok(gaps);
+        }
+        let wanted: HashSet<&TreePath> = paths.iter().collect();
+        let (submodules, mut files): (Vec<_>, Vec<_>) =
+            git.blobs(commit, None)?.into_iter().partition(|blob| blob.mode == SUBMODULE_MODE);
+        files.retain(|blob| wanted.contains(&blob.path));
+        gaps.unfiltered = git.write_files(commit, &files, destination)?;
+        for blob in files.iter().filter(|blob| all_executable && blob.mode == PLAIN_MODE) {
+            let path = destination.join(&blob.path);
+            fs::set_permissions(&path, fs::Permissions::from_mode(0o755))
+                .map_err(Error::io("write", &path))?;
+        }
+
+        for Blob { path, id, .. } in submodules {
+            let Some(submodule) = git.submodule(&path)? else {
+                // If its folder is there, the user has not checked it out either.
+                gaps.removed_submodules
+                    .extend((!git.top_level().join(&path).exists()).then_some(path));
+                continue;
+            };
+            let Some(commit) = submodule.resolve(&id)? else {
+                gaps.shallow_submodules.push(path);
+                continue;
+            };
+            let inside = paths.iter().filter_map(|it| it.as_path().strip_prefix(&path).ok());
+            let inside: Vec<_> = inside.filter_map(TreePath::parse).collect();
+            let its =
+                submodule.check_out(&commit, &inside, &destination.join(&path), all_executable)?;
+            let from_top = |inner: TreePath| path.join(inner.as_bytes());
+            gaps.shallow_submodules.extend(its.shallow_submodules.into_iter().map(from_top));
+            gaps.removed_submodules.extend(its.removed_submodules.into_iter().map(from_top));
+            gaps.unfiltered.extend(its.unfiltered.into_iter().map(from_top));
+        }
+        Ok(gaps)
+    }
+
+    fn lend_history(
         &self,
         commit: &Commit,
         destination: &Path,
         all_executable: bool,
-    ) -> Result<Vec<MissingSubmodule>> {
-        let git = &self.at_top_level();
+    ) -> Result<()> {
         let git_folder = destination.join(".git");
         let format = if commit.as_str().len() == 64 {
             "--object-format=sha256"
         } else {
             "--object-format=sha1"
         };
-        let mut init = git.command();
+        let mut init = self.command();
         init.env("GIT_DEFAULT_REF_FORMAT", "files")
             .args(["init", "-q", "--template=", format])
             .arg(destination);
         succeed(&mut init)?;
-        borrow_history(git, commit, &git_folder)?;
-
-        // `git archive` would drop export-ignore files, and a work tree would inherit a sparse checkout.
-        // Unlike `checkout-index`, this fetches what a partial clone lacks in one batch.
-        let mut read_tree = git.index_command(destination);
-        succeed(read_tree.args(["read-tree", "--reset", "-u", commit.as_str()]))?;
-
-        let blobs = git.blobs(commit, None)?;
+        borrow_history(self, commit, &git_folder)?;
         if all_executable {
-            for blob in blobs.iter().filter(|blob| blob.mode == PLAIN_MODE) {
-                let path = destination.join(&blob.path);
-                fs::set_permissions(&path, fs::Permissions::from_mode(0o755))
-                    .map_err(Error::io("write", &path))?;
-            }
-            let mut configure = git.command();
+            let mut configure = self.command();
             configure.args(["config", "--file"]).arg(git_folder.join("config"));
             succeed(configure.args(["core.fileMode", "false"]))?;
         }
-
-        let mut missing = Vec::new();
-        for blob in blobs.into_iter().filter(|blob| blob.mode == SUBMODULE_MODE) {
-            match git.submodule(&blob.path)? {
-                Some(submodule) => match submodule.resolve(&blob.id)? {
-                    Some(commit) => missing.extend(submodule.check_out(
-                        &commit,
-                        &destination.join(&blob.path),
-                        all_executable,
-                    )?),
-                    None => missing.push(MissingSubmodule::CommitAbsent(blob.path)),
-                },
-                // The user has not checked it out either.
-                None if git.top_level().join(&blob.path).exists() => {}
-                None => missing.push(MissingSubmodule::Removed(blob.path)),
-            }
-        }
-        Ok(missing)
+        // `git archive` would drop export-ignore files, and a work tree would inherit a sparse checkout.
+        succeed(self.index_command(destination).args(["read-tree", commit.as_str()])).map(drop)
     }
 
-    /// Makes `commit` the HEAD and the index of the checkout at `destination`, and leaves its files alone.
-    pub(crate) fn point_checkout_at(&self, commit: &Commit, destination: &Path) -> Result<()> {
-        let head = destination.join(".git/HEAD");
-        fs::write(&head, format!("{commit}\n")).map_err(Error::io("write", &head))?;
-        succeed(self.at_top_level().index_command(destination).args(["read-tree", commit.as_str()]))
-            .map(drop)
+    /// Gives the files whose filter failed.
+    fn write_files(
+        &self,
+        commit: &Commit,
+        files: &[Blob],
+        destination: &Path,
+    ) -> Result<Vec<TreePath>> {
+        let write = |files: &[Blob]| {
+            let mut command = self.index_command(destination);
+            command.args(["checkout-index", "--force", "--"]);
+            succeed(command.args(files.iter().map(|blob| blob.path.as_path())))
+        };
+        if !files.is_empty() {
+            self.fetch_differing_blobs(commit)?;
+        }
+        let mut unfiltered = Vec::new();
+        for batch in files.chunks(200).filter(|batch| write(batch).is_err()) {
+            for blob in batch {
+                let Err(error) = write(std::slice::from_ref(blob)) else { continue };
+                let stored = self.show(commit, &blob.path).ok().flatten().ok_or(error)?;
+                write::replace_cache(&destination.join(&blob.path), &stored)?;
+                unfiltered.push(blob.path.clone());
+            }
+        }
+        Ok(unfiltered)
     }
 
     /// A command on the user's objects and settings, with the index and the files of `checkout`.

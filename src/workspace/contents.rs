@@ -46,7 +46,7 @@ impl Git {
     }
 
     /// In a partial clone, `cat-file` would fetch each blob alone. A diff fetches all that it needs at once.
-    fn fetch_differing_blobs(&self, commit: &Commit) -> Result<()> {
+    pub(super) fn fetch_differing_blobs(&self, commit: &Commit) -> Result<()> {
         let promisors = r"^(remote\..*\.promisor|extensions\.partialclone)$";
         if let Some(head) = self.head().filter(|head| *head != commit)
             && self.ask(["config", "--get-regexp", promisors])?.is_some()

@@ -26,12 +26,12 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 pub(crate) use base::{Base, is_hosted_ci, is_reviewed_event};
-pub(crate) use checkout::MissingSubmodule;
+pub(crate) use checkout::Gaps;
 pub(crate) use git::{Commit, Git};
 pub(crate) use globs::Globs;
 pub(crate) use path::{TreePath, resolve};
 pub(crate) use scan::Scan;
-pub(crate) use temp::{TempFolder, reopen_folders, unnamed_file};
+pub(crate) use temp::{TempFolder, entries_of, parent as temp_parent, remove_folder, unnamed_file};
 pub(crate) use tree::{ALGORITHM as TREE_ALGORITHM, ChangeKind, Entry, FileChange, Kind, Tree};
 
 /// The folder whose files are proved.
@@ -51,8 +51,17 @@ pub(crate) struct OriginalCheckout {
     pub(crate) top_level: PathBuf,
     /// The files of its tree, from the top level.
     pub(crate) files: Vec<TreePath>,
+    /// Those in which the copy differs.
+    pub(crate) differing: Vec<TreePath>,
+    /// The ignored paths that the copy got from it.
+    pub(crate) brought: Vec<TreePath>,
+    /// Those of them below which the copy has links to it.
+    pub(crate) shared: Vec<TreePath>,
     /// Whether commands see the copy at this path too.
     pub(crate) is_covered: bool,
+    /// Two folders that commands in the copy may write: the one that holds it, and a temporary one.
+    pub(crate) copy_folder: PathBuf,
+    pub(crate) copy_temp: PathBuf,
 }
 
 impl Workspace {
@@ -102,6 +111,16 @@ impl Workspace {
     /// The root's name from the top level. Empty if they are one.
     pub(crate) fn root_from_top(&self) -> &Path {
         self.root.strip_prefix(self.top_level()).unwrap_or(Path::new(""))
+    }
+
+    /// The name from the top level of `path`, which starts at the root.
+    pub(crate) fn name_from_top(&self, path: impl AsRef<Path>) -> Option<TreePath> {
+        TreePath::parse(self.root_from_top().join(path))
+    }
+
+    /// The name from the root of `path`, which starts at the top level. `None` if it lies elsewhere.
+    pub(crate) fn name_from_root(&self, path: impl AsRef<Path>) -> Option<TreePath> {
+        TreePath::parse(path.as_ref().strip_prefix(self.root_from_top()).ok()?)
     }
 
     /// Whether the root has a `.git` in or above it, even one that git is not there to read.

@@ -12,6 +12,8 @@ use super::{Commit, TreePath, Workspace};
 use crate::digest::{Digest, Hasher};
 use crate::error::Result;
 
+const IGNORE_RULES: &str = "--exclude-per-directory=.gitignore";
+
 impl Workspace {
     /// A digest of what `commit` holds outside the root.
     pub(crate) fn digest_outside(&self, commit: &Commit) -> Result<Digest> {
@@ -62,5 +64,30 @@ impl Workspace {
                 && !self.own_outside.iter().any(|own| path.starts_with(own))
         };
         Ok(paths.into_iter().filter(is_foreign).collect())
+    }
+
+    /// The files outside the root that git tracks or would, named from its top level.
+    pub(crate) fn files_outside(&self) -> Result<Vec<TreePath>> {
+        let mut files = self.listed_outside(&["--cached", "--recurse-submodules"])?;
+        files.extend(self.listed_outside(&["--others", IGNORE_RULES])?);
+        Ok(files)
+    }
+
+    /// The outermost ignored paths outside the root, named from git's top level.
+    pub(crate) fn ignored_outside(&self) -> Result<Vec<TreePath>> {
+        let mut ignored =
+            self.listed_outside(&["--others", "--ignored", "--directory", IGNORE_RULES])?;
+        ignored.dedup_by(|inner, outer| inner.as_path().starts_with(outer));
+        Ok(ignored)
+    }
+
+    fn listed_outside(&self, flags: &[&str]) -> Result<Vec<TreePath>> {
+        let Some(git) = self.git().filter(|git| git.top_level() != self.root) else {
+            return Ok(Vec::new());
+        };
+        let listed = git.at_top_level().run(["ls-files", "-z"].iter().chain(flags))?;
+        let paths = records(&listed).filter_map(|path| TreePath::parse(TreePath::from_bytes(path)));
+        let root = self.root_from_top();
+        Ok(paths.filter(|it| !it.as_path().starts_with(root) && !root.starts_with(it)).collect())
     }
 }

@@ -55,6 +55,8 @@ pub(crate) struct Scan {
     pub(crate) ignored: Vec<TreePath>,
     /// The linked work trees that were left out although no `.gitignore` excludes them.
     pub(crate) work_trees: Vec<TreePath>,
+    /// The sockets, pipes and devices that no `.gitignore` excludes.
+    pub(crate) special_files: Vec<TreePath>,
 }
 
 impl Workspace {
@@ -76,7 +78,7 @@ impl Workspace {
         let readings = parallel::map(&listing.files, FileReader::default, |reader, path| {
             match reader.read(&root, path, known, now_ns) {
                 Ok(Some(reading)) => Ok(Found::File(reading)),
-                Ok(None) => Ok(Found::Nothing),
+                Ok(None) => Ok(Found::Special),
                 Err(error) if matches!(error.kind(), NotFound | NotADirectory) => {
                     Ok(Found::Nothing)
                 }
@@ -87,7 +89,7 @@ impl Workspace {
             }
         })?;
         let (mut learned, mut all_known, mut masks) = (false, true, listing.masks);
-        let mut entries = Vec::with_capacity(readings.len());
+        let (mut entries, mut special_files) = (Vec::with_capacity(readings.len()), Vec::new());
         for (path, found) in listing.files.into_iter().zip(readings) {
             match found {
                 Found::File(Reading { kind, digest, stamp, hashed }) => {
@@ -96,6 +98,7 @@ impl Workspace {
                     entries.push(Entry { stamp, ..Entry::new(path, kind, digest) });
                 }
                 Found::Masked => masks.push(path),
+                Found::Special => special_files.push(path),
                 Found::Nothing => {}
             }
         }
@@ -114,6 +117,7 @@ impl Workspace {
             learned,
             ignored: listing.ignored,
             work_trees: listing.work_trees,
+            special_files,
         };
         self.learn_secrets(&scan);
         Ok(scan)
@@ -153,6 +157,7 @@ impl Workspace {
 enum Found {
     File(Reading),
     Masked,
+    Special,
     Nothing,
 }
 

@@ -10,7 +10,7 @@ use crate::project::{commit, proofgate, shell};
 const MODULES: usize = 20;
 
 /// Each module has this code, in which `mean` is wrong and untested.
-const CODE: &str = "\
+pub const CODE: &str = "\
 import json
 
 
@@ -51,7 +51,7 @@ def test_export_keeps_the_total(orders):
     assert total(json.loads(export(orders))) == total(orders)
 ";
 
-const TEST_OF_THE_FIX: &str = "
+pub const TEST_OF_THE_FIX: &str = "
 
 def test_mean_of_one_order():
     assert mean([{'cents': 4}]) == 4
@@ -81,31 +81,23 @@ def test_fee():
 ";
 
 pub fn of_code_alone(root: &Path) -> Vec<Figure> {
-    let suite = proved_project(root);
+    let suite = proved_project(root, |_| ());
     beside_a_plain_run(root, &suite, "", "a change of code alone", 1.3)
 }
 
-pub fn fix_with_its_test(root: &Path) -> Vec<Figure> {
-    let suite = proved_project(root);
-    fs::write(root.join("src/shop/part0.py"), CODE.replace("(len(orders) + 1)", "len(orders)"))
-        .unwrap();
-    fs::write(root.join("tests/test_part0.py"), tests_of("part0") + TEST_OF_THE_FIX).unwrap();
-    beside_a_plain_run(root, &suite, "", "a fix with its test", 1.8)
-}
-
 pub fn probed_function(root: &Path) -> Vec<Figure> {
-    let suite = proved_project(root);
+    let suite = proved_project(root, |_| ());
     fs::write(root.join("src/shop/part0.py"), CODE.to_owned() + NEW_FUNCTION).unwrap();
     fs::write(root.join("tests/test_part0.py"), tests_of("part0") + TEST_OF_THE_FUNCTION).unwrap();
     beside_a_plain_run(root, &suite, "--probe", "a new function with one gap, probed", 6.0)
 }
 
-fn tests_of(module: &str) -> String {
+pub fn tests_of(module: &str) -> String {
     TESTS.replace("MODULE", module)
 }
 
 /// Commits the project and proves it once, as its main branch would be. Gives its test command.
-fn proved_project(root: &Path) -> String {
+pub fn proved_project(root: &Path, extend: fn(&Path)) -> String {
     let run = |script: &str| cost::once(&shell(format!("cd {} && {script}", root.display())));
     run("mkdir -p src/shop tests && touch src/shop/__init__.py");
     for module in (0..MODULES).map(|index| format!("part{index}")) {
@@ -116,12 +108,19 @@ fn proved_project(root: &Path) -> String {
     fs::write(root.join(".gitignore"), ".venv\n__pycache__\n.pytest_cache\n").unwrap();
     run("python3 -m venv .venv && .venv/bin/pip install -q 'pytest==9.*'");
     cost::once(&proofgate(root, "init"));
+    extend(root);
     commit(root, &[]);
     cost::once(&proofgate(root, "run"));
 
     let plan: toml::Table =
         fs::read_to_string(root.join("proofgate.toml")).unwrap().parse().unwrap();
     plan["node"]["suite"]["positive"].as_str().unwrap().to_owned()
+}
+
+pub fn plain_run(suite: &str) -> Vec<String> {
+    shell(format!(
+        "unset PYTHONDONTWRITEBYTECODE; PROOFGATE_REPORT=.pytest_cache/report.xml; {suite}"
+    ))
 }
 
 fn beside_a_plain_run(
@@ -132,15 +131,12 @@ fn beside_a_plain_run(
     limit: f64,
 ) -> Vec<Figure> {
     std::env::set_current_dir(root).unwrap();
-    let plain = format!(
-        "unset PYTHONDONTWRITEBYTECODE; PROOFGATE_REPORT=.pytest_cache/report.xml; {suite}"
-    );
     // Each round edits the code and the fix's tests anew, so only the base's results can be stored.
     let gated = format!(
         "for file in src/shop/part0.py $(git diff --name-only); do echo \"# $$\" >> $file; done; {}",
         proofgate(root, format!("run --base main {flags}").trim()).join(" ")
     );
-    let [plain, gated] = cost::compare(5, [&shell(plain), &shell(gated)]);
+    let [plain, gated] = cost::compare(5, [&plain_run(suite), &shell(gated)]);
     vec![
         Figure::new("a plain run of the suite, CPU", plain.cpu_ms, "ms"),
         Figure::new(format!("{change}, over that"), gated.cpu_ms / plain.cpu_ms, "x")

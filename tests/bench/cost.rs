@@ -21,15 +21,21 @@ pub struct Cost {
     /// User and system time, which other load on the machine disturbs less than wall time.
     pub cpu_ms: f64,
     pub peak_mb: f64,
+    /// To a disk. Files in memory, as on tmpfs, do not count.
+    pub written_mb: f64,
 }
 
 /// The median cost of each command line, which must exit 0. They take turns, so that a change
 /// of load falls on all alike. A first round warms the caches and is not counted.
 pub fn compare<const N: usize>(rounds: usize, commands: [&[String]; N]) -> [Cost; N] {
     let runs: Vec<[Cost; N]> = (0..=rounds).map(|_| commands.map(once)).collect();
+    medians(&runs[1..])
+}
+
+pub fn medians<const N: usize>(runs: &[[Cost; N]]) -> [Cost; N] {
     std::array::from_fn(|index| {
         let median = |part: fn(Cost) -> f64| {
-            let mut values: Vec<f64> = runs[1..].iter().map(|round| part(round[index])).collect();
+            let mut values: Vec<f64> = runs.iter().map(|round| part(round[index])).collect();
             values.sort_by(f64::total_cmp);
             values[values.len() / 2]
         };
@@ -37,6 +43,7 @@ pub fn compare<const N: usize>(rounds: usize, commands: [&[String]; N]) -> [Cost
             wall_ms: median(|cost| cost.wall_ms),
             cpu_ms: median(|cost| cost.cpu_ms),
             peak_mb: median(|cost| cost.peak_mb),
+            written_mb: median(|cost| cost.written_mb),
         }
     })
 }
@@ -72,6 +79,7 @@ pub fn serve(arguments: &[String]) -> Option<ExitCode> {
         wall_ms,
         cpu_ms: (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e3,
         peak_mb: usage.max_rss() as f64 * BYTES_PER_RSS_UNIT / 1e6,
+        written_mb: usage.block_writes() as f64 * 512.0 / 1e6,
     };
     println!("{}", serde_json::to_string(&cost).unwrap());
     Some(if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })

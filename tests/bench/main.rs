@@ -6,6 +6,7 @@
 #![allow(clippy::unwrap_used, clippy::print_stdout, reason = "it prints figures or panics")]
 
 mod change;
+mod copies;
 mod cost;
 mod evidence;
 mod figure;
@@ -30,7 +31,8 @@ const MEASUREMENTS: &[(&str, Measurement)] = &[
     ("gate-flood", gate::flood_memory),
     ("gate-scaling", gate::scaling),
     ("change-code", change::of_code_alone),
-    ("change-fix", change::fix_with_its_test),
+    ("change-fix", copies::fix_with_its_test),
+    ("change-stop", copies::stop_with_a_rewritten_test),
     ("review-syntax", review::syntax),
     ("review-memory", review::memory),
     ("review-moves", review::moves),

@@ -40,7 +40,7 @@ fn judges_each_commit_and_touches_nothing() {
     assert_eq!(each(&report, "outcome"), ["passed", "failed", "passed", "needs_approval"]);
     assert!(report["commits"][1]["review"].is_array());
     assert_eq!(state(), before);
-    assert_eq!(std::fs::read_dir(repo.path("../tmp")).unwrap().count(), 0);
+    assert_eq!((repo.temp_files(), repo.kept_copies()), (vec![], vec![]));
 
     repo.run(["replay", "-n", "2"])
         .exits(0)
@@ -117,8 +117,8 @@ fn the_dependencies_of_docs_excuse_no_failure() {
 #[test]
 fn a_commit_from_before_uv_borrows_the_working_environment() {
     let repo = Repo::copy_of("calc");
-    let test = r#"test_uses() { [ -f uv.lock ] || [ "$UV_NO_SYNC" -a -f "$UV_PROJECT_ENVIRONMENT/tool" ]; }"#;
-    repo.write(".gitignore", ".venv\n").write(".venv/tool", "");
+    let test = r#"test_uses() { [ -f uv.lock ] || [ "$UV_NO_SYNC" -a -f .venv/tool ]; }"#;
+    repo.write(".gitignore", ".venv\n").write(".venv/tool", "").write(".venv/pyvenv.cfg", "");
     commit(repo.write("tests/uses.sh", test), "use");
     commit(repo.write("uv.lock", ""), "lock");
     repo.write("proofgate.toml", NODE);

@@ -1,6 +1,5 @@
 //! Finds a project's test suites, and what each needs to run where a change cannot hide in it.
 
-mod generated;
 mod go;
 mod node;
 mod python;
@@ -68,7 +67,6 @@ pub(super) struct DetectedSuite {
     pub(super) protect: Vec<String>,
     pub(super) may_change: Vec<String>,
     pub(super) copy: Vec<String>,
-    pub(super) scratch_setup: Option<String>,
     /// The commands that install its dependencies in CI.
     pub(super) install: Vec<String>,
     /// The command that makes a copy's dependencies fit, when one of the `manifests` differs there.
@@ -94,7 +92,6 @@ impl DetectedSuite {
             protect: Vec::new(),
             may_change: Vec::new(),
             copy: Vec::new(),
-            scratch_setup: None,
             install: Vec::new(),
             reinstall: None,
             manifests: Vec::new(),
@@ -141,7 +138,7 @@ pub(super) fn suites(project: &ProjectFolder) -> Vec<DetectedSuite> {
     }
     // Python needs no manifest, but then its tests may be some other stack's scripts.
     if suites.is_empty() {
-        suites = with_generated_sources(project, python::suites(project));
+        suites = python::suites(project);
     }
     suites
 }
@@ -171,14 +168,6 @@ fn suites_at(project: &ProjectFolder) -> Vec<DetectedSuite> {
     if suites.iter().any(|suite| matches!(suite.stack, Stack::Node | Stack::Bun)) {
         suites.retain(|suite| suite.stack != Stack::Deno);
     }
-    with_generated_sources(project, suites)
-}
-
-fn with_generated_sources(
-    project: &ProjectFolder,
-    mut suites: Vec<DetectedSuite>,
-) -> Vec<DetectedSuite> {
-    suites.iter_mut().for_each(|suite| suite.copy.extend(generated::sources(project, suite.stack)));
     suites
 }
 

@@ -73,7 +73,7 @@ const RECIPES: [Recipe; 7] = [
         command: r#"{run} --format progress --format RspecJunitFormatter --out "$PROOFGATE_REPORT""#,
         keep: &["spec/**"],
         protect: RSPEC.settings,
-        copy: &["Gemfile.lock", ".bundle", "vendor/bundle"],
+        copy: &["vendor/bundle"],
         install: &[
             "if [ -f Gemfile ]; then bundle install; else gem install rspec rspec_junit_formatter; fi",
         ],
@@ -87,7 +87,6 @@ const RECIPES: [Recipe; 7] = [
         command: r#"{run} --do-not-cache-result --log-junit "$PROOFGATE_REPORT""#,
         keep: &["{test,tests,Tests}/**", "**/*Test.php"],
         protect: &["phpunit.xml.dist", "phpunit.dist.xml"],
-        copy: &["vendor", "phpunit.xml"],
         install: &["composer install --no-interaction"],
         is_recursive: false,
         ..PLAIN

@@ -32,12 +32,7 @@ pub(super) fn suite(project: &ProjectFolder) -> Option<DetectedSuite> {
     suite.protect = strings(&[".cargo/config", ".cargo/config.toml", "Cargo.toml#profile.test"]);
     suite.protect.extend(CARGO_TEST.settings.iter().map(|it| format!("{members}{it}")));
     // The compiled dependencies, without the much larger incremental cache.
-    suite.copy = strings(&[
-        "Cargo.lock",
-        "target/debug/.fingerprint",
-        "target/debug/build",
-        "target/debug/deps",
-    ]);
+    suite.copy = strings(&["target/debug/.fingerprint", "target/debug/build", "target/debug/deps"]);
     if project.folder.is_empty() && !project.ignores("target") {
         suite.may_change = strings(&["target"]);
     }

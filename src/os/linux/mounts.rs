@@ -7,6 +7,8 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
+use nix::sys::statvfs::{FsFlags, statvfs};
+
 pub(super) struct Mount {
     at: PathBuf,
     is_in_memory: bool,
@@ -16,6 +18,11 @@ pub(super) struct Mount {
 pub(crate) fn masks_below(folder: &Path) -> Vec<PathBuf> {
     let mounts = mounts_below(folder).unwrap_or_default();
     mounts.into_iter().filter(Mount::is_a_mask).map(|mount| mount.at).collect()
+}
+
+/// Whether `folder` lies on a `noexec` mount.
+pub(crate) fn forbids_programs(folder: &Path) -> bool {
+    statvfs(folder).is_ok_and(|status| status.flags().contains(FsFlags::ST_NOEXEC))
 }
 
 pub(super) fn mounts_below(folder: &Path) -> io::Result<Vec<Mount>> {

@@ -97,6 +97,19 @@ fn enter() -> Result<Ids, String> {
     Ok(ids)
 }
 
+/// Enters new namespaces of these `kinds`, with a user namespace if that is what allows it.
+pub(super) fn enter_as_the_same_user(kinds: CloneFlags) -> io::Result<()> {
+    let (user, group) = (geteuid(), getegid());
+    // In a user namespace, root would lose its access to the files of other users.
+    if user.is_root() {
+        return Ok(unshare(kinds)?);
+    }
+    unshare(kinds | CloneFlags::CLONE_NEWUSER)?;
+    fs::write("/proc/self/setgroups", "deny")?;
+    fs::write("/proc/self/uid_map", format!("{user} {user} 1"))?;
+    fs::write("/proc/self/gid_map", format!("{group} {group} 1"))
+}
+
 /// A map that passes on every id of this process's own map as it is.
 fn unchanged(map: &str) -> Result<String, String> {
     let own = fs::read_to_string(format!("/proc/self/{map}")).during("read the id map")?;

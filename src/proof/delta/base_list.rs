@@ -80,7 +80,7 @@ fn comparison(prover: &mut NodeProver<'_>, head: &Results) -> Result<Comparison,
         Some(caveat) if would_excuse(prover, &comparison) => {
             return Err(doubt(ProofStep::Base, caveat).into());
         }
-        Some(caveat @ Caveat::LacksSubmodules(_)) => prover.advise(doubt(ProofStep::Base, caveat)),
+        Some(caveat) if caveat.is_a_gap() => prover.advise(doubt(ProofStep::Base, caveat)),
         Some(_) => {}
         None if would_excuse(prover, &comparison) => check_that_the_copy_works(prover, base, head)?,
         None if list.is_whole => lab.stored.keep(node, Side::Before, base, &lab.secrets),
@@ -96,7 +96,10 @@ fn run_on_base(
 ) -> Result<(BaseList, Vec<Caveat>), EarlyEnd> {
     let (ran, copy) =
         prover.run_in_copy(ProofStep::Base, variant, prover.positive(ProofStep::Base))?;
-    let lack = copy.caveats.iter().find(|caveat| matches!(caveat, Caveat::LacksSubmodules(_)));
+    let lack = copy
+        .caveats
+        .iter()
+        .find(|caveat| caveat.is_a_gap() || matches!(caveat, Caveat::HeadsDependencies(_)));
     if let Some(tests) = tests_that_did_not_await_the_change(prover, &ran) {
         return Ok((BaseList { tests, is_whole: false, awaited_the_change: true }, copy.caveats));
     }
@@ -167,13 +170,13 @@ fn may_skip_for_being_a_copy(prover: &NodeProver<'_>, comparison: &Comparison) -
         || comparison.still_skipped.iter().any(in_a_changed_file(prover))
 }
 
-/// Runs the base again with the root's ignored files. Says whether that gave a skipped test in `base` a result.
+/// Runs the base again with the head's build. Says whether that gave a skipped test in `base` a result.
 fn run_skipped_tests(prover: &mut NodeProver<'_>, base: &mut [Test]) -> Result<bool> {
     let products = prover.context.lab.products_left_behind();
     if products.is_empty() {
         return Ok(false);
     }
-    let variant = Side::Before.with(Edit::Carry(products.clone()));
+    let variant = Side::Before.with(Edit::HeadsBuild);
     let Ok((furnished, _)) = weigh(run_on_base(prover, &variant))? else { return Ok(false) };
     let ran = furnished.tests.iter().filter(|test| test.status != Status::Skipped);
     let ran: HashSet<&TestId> = ran.map(|test| &test.id).collect();

@@ -88,7 +88,6 @@ impl<'a> Accounting<'a> {
             syntax: self.syntax.review,
             known: &known,
             focus: if mends_another_file { None } else { self.focus(prover, &known) },
-            ignored: prover.context.lab.products_left_behind(),
         };
         match weigh(self.with_the_old_run(prover, &mut runner))? {
             Ok(delta) => Ok(delta),

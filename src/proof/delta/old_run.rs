@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::old_files::{Departure, OldFile, OldFiles, Part};
 use crate::error::Code;
 use crate::error::wording::some_of;
-use crate::lab::{Caveat, CopyUsed, Edit, Side, Variant};
+use crate::lab::{Caveat, CopyUsed, Edit, Side};
 use crate::proof::node::focus::{Focus, speaks_for_the_whole};
 use crate::proof::node::hang;
 use crate::proof::node::prover::{EarlyEnd, NodeProver, Ran, doubt, weigh};
@@ -35,8 +35,6 @@ pub(super) struct OldRunner<'a> {
     pub(super) known: &'a [Test],
     /// For the old version of the changed test files, and for the head's. Dropped if it does not work.
     pub(super) focus: Option<[Focus<'a>; 2]>,
-    /// The root's ignored files. This is the head's code, so they are the right ones.
-    pub(super) ignored: Vec<TreePath>,
 }
 
 struct OneRun {
@@ -201,15 +199,10 @@ impl OldRunner<'_> {
     pub(super) fn control(&self, prover: &mut NodeProver<'_>) -> Result<Results, EarlyEnd> {
         let step = ProofStep::Control;
         let job = Focus::job_or_whole(self.focus.as_ref().map(|[_, head]| head), prover, step);
-        let (ran, _) = prover.run_in_copy(step, &self.with_ignored(Side::Head.into()), job)?;
+        let (ran, _) = prover.run_in_copy(step, &Side::Head.with(Edit::HeadsBuild), job)?;
         ran_to_its_end(prover.node, step, &ran.observed.ending)?;
         let results = ran.observed.results.filter(|it| it.counted() || it.did_not_load());
         Ok(results.ok_or_else(|| unusable(step, "a copy of the head gives no results"))?)
-    }
-
-    fn with_ignored(&self, mut variant: Variant) -> Variant {
-        variant.edits.push(Edit::Carry(self.ignored.clone()));
-        variant
     }
 
     fn run_once(
@@ -221,7 +214,9 @@ impl OldRunner<'_> {
             [(0, ProofStep::OldTests), (1, ProofStep::Control)].map(|(side, step)| {
                 Focus::job_or_whole(self.focus.as_ref().map(|focus| &focus[side]), prover, step)
             });
-        let variant = self.with_ignored(self.old.variant(departures));
+        // This is the head's code, so its build is the right one.
+        let mut variant = self.old.variant(departures);
+        variant.edits.push(Edit::HeadsBuild);
         let (Ran { observed, log }, copy) =
             hang::run_unless_it_hangs(prover, ProofStep::OldTests, &variant, job, control)?;
         ran_to_its_end(prover.node, ProofStep::OldTests, &observed.ending)?;
@@ -254,7 +249,7 @@ impl OldRunner<'_> {
                     && self.syntax.is_code(path)
                     && sources.iter().any(|source| source.as_path().ends_with(path))
             }),
-            other => other.may_hide_the_change(),
+            other => other.may_hide_the_change() || other.is_a_gap(),
         }
     }
 

@@ -124,12 +124,13 @@ impl Delta {
         doubt: Doubt,
         records: &[&TestRecord],
     ) {
+        let refused = prover.refusal.as_ref().map(|it| format!("a run {it}: {}", it.remedy()));
         let (cause, hint) = match doubt {
             // The run's own objection says more, and has its own finding.
             Doubt::NotRun => return,
             Doubt::FailsInAnyCopy => (
                 "what passes in the root fails in any copy",
-                "give the copy what it lacks, with `[scratch]`",
+                refused.as_deref().unwrap_or("give the copy what it lacks, with `[scratch]`"),
             ),
             Doubt::NotReported => ("the run of the old tests ended without a result", ""),
             Doubt::SkippedAndEdited => {

@@ -206,7 +206,7 @@ fn lack_of_ignored_files(
         ))));
     }
     // The head's build cannot show the baseline to fail, but it can show it to pass.
-    let with_them = Side::Before.with(Edit::Carry(left_behind));
+    let with_them = Side::Before.with(Edit::HeadsBuild);
     let Ok(CopyResult { result, .. }) = result_in_copy(prover, with_them, ProofStep::Base)? else {
         return Ok(None);
     };
@@ -298,7 +298,7 @@ fn result_in_copy(
         (Err(Unusable::NoCopy(error)), _) => unknown(&error.to_string()),
         // Through an editable install, the copy would fail by the very change that it is to excuse.
         (Err(Unusable::ReadTheHead(files)), _) => {
-            unknown(&format!("the run in a copy read the present {}", some_of(files)))
+            unknown(&format!("the run in a copy asked for the present {}", some_of(files)))
         }
         (Err(Unusable::SetupFailed | Unusable::EditFailed | Unusable::EditChangedNothing), _)
         | (Ok(_), None) => unknown("`[scratch] setup` failed in a copy"),

@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use crate::error::Code;
-use crate::lab::{CopyUsed, Job, Side, Variant};
+use crate::lab::{CopyUsed, Edit, Job, Side, Variant};
 use crate::process::Ending;
 use crate::proof::node::prover::{EarlyEnd, NodeProver, Ran};
 use crate::proof::rules::ran_to_its_end;
@@ -29,7 +29,11 @@ pub(crate) fn run_unless_it_hangs(
         return Ok(ended);
     }
     // The copy may only have been slow to build. The control finishes that, and sets a fair pace.
-    let (ran, _) = prover.run_in_copy(ProofStep::Control, &Side::Head.into(), control)?;
+    let head = match step {
+        ProofStep::OldTests => Side::Head.with(Edit::HeadsBuild),
+        _ => Side::Head.into(),
+    };
+    let (ran, _) = prover.run_in_copy(ProofStep::Control, &head, control)?;
     ran_to_its_end(prover.node, ProofStep::Control, &ran.observed.ending)?;
     run_in_time(prover, step, variant, job)?.ok_or_else(|| {
         let (place, control, hint) = match step {

@@ -5,9 +5,10 @@ use std::fmt::Display;
 use crate::error::wording::{count, some_of};
 use crate::error::{Code, Error, Problem, Result};
 use crate::lab::{
-    ALLOW_PROGRAMS, Caveat, CopyUsed, Job, JobKind, LOAD_FROM_THE_COPY, Log, Trial, Tried,
-    Unusable, Variant,
+    ALLOW_PROGRAMS, Caveat, CopyUsed, Job, JobKind, LOAD_FROM_THE_COPY, Log, Protection, Refusal,
+    Trial, Tried, Unusable, Variant,
 };
+use crate::os::Confiner;
 use crate::plan::Node;
 use crate::process::{Ending, Runner};
 use crate::proof::context::{ProofRequest, RunContext};
@@ -110,6 +111,8 @@ pub(crate) struct NodeProver<'a> {
     /// The base's list of tests, once a comparison has been made.
     pub(crate) base: Option<BaseList>,
     pub(crate) delta: Option<Delta>,
+    /// The last thing that confinement refused to a run of this node.
+    pub(crate) refusal: Option<Refusal>,
     warnings: Vec<Problem>,
 }
 
@@ -125,6 +128,7 @@ impl<'a> NodeProver<'a> {
             compared: Compared::NotAsked,
             base: None,
             delta: None,
+            refusal: None,
             warnings: Vec::new(),
         }
     }
@@ -207,6 +211,7 @@ impl<'a> NodeProver<'a> {
         (self.context.observer)(Event::Running(&self.node.id, step));
         let Tried { edit, setup, mut trials, copy } =
             self.context.lab.on(variant, &[job], self.runner)?;
+        self.warn_if_unconfined();
         let edit = edit.map(|trial| self.record(ProofStep::Break, trial).observed.ending);
         let setup = setup.map(|trial| self.record(ProofStep::Setup, trial).observed.ending);
         let ran = trials.pop().map(|trial| self.record(step, trial));
@@ -237,11 +242,20 @@ impl<'a> NodeProver<'a> {
             Err(Unusable::ReadTheHead(files)) => {
                 let (subject, files) = (step.subject(), some_of(files));
                 let message =
-                    format!("{subject} read the head's {files}, so it did not test the copy");
+                    format!("{subject} asked for the head's {files}, so it did not test the copy");
                 Objection::new(Code::BaseUnusable, step, message).hint(LOAD_FROM_THE_COPY)
             }
         };
         Err(objection.into())
+    }
+
+    fn warn_if_unconfined(&mut self) {
+        let is_news = !self.warnings.iter().any(|warning| warning.code == Code::NotConfined);
+        if is_news && matches!(self.context.lab.protection(), Protection::Unavailable) {
+            let message = "this system cannot confine a run in a copy, so it only got a home folder of its own";
+            let hint = format!("it needs {}", Confiner::NEEDS);
+            self.warn(Problem::new(Code::NotConfined, message).hint(hint));
+        }
     }
 
     /// A command that only prepares the copy has not succeeded.
@@ -259,6 +273,12 @@ impl<'a> NodeProver<'a> {
                 (step.subject(), &self.node.id, count(trial.swept, "process"));
             let message = format!("{subject} of `{id}` left {left} running, now ended");
             self.warnings.push(Problem::new(Code::ProcessesSwept, message).node(id));
+        }
+        if let Some(refusal) = trial.refusal.as_ref().filter(|it| self.refusal.as_ref() != Some(it))
+        {
+            let message = format!("{} {refusal}", step.subject());
+            self.warn(Problem::new(Code::ConfinementRefused, message).hint(refusal.remedy()));
+            self.refusal = Some(refusal.clone());
         }
         let commands = match step {
             ProofStep::OldTests => &mut self.report.review_commands,
@@ -287,13 +307,14 @@ impl<'a> NodeProver<'a> {
         objection
     }
 
-    /// On a `noexec` mount, the usual advice about `[scratch]` cannot help.
+    /// On a `noexec` mount, or after a refusal, the usual advice about `[scratch]` cannot help.
     pub(crate) fn with_likeliest_remedy(&self, objection: Objection) -> Objection {
         let is_about_a_copy = objection.reason == Code::BaseUnusable && objection.step.is_some();
-        if is_about_a_copy && self.context.lab.forbids_programs() {
-            objection.hint(ALLOW_PROGRAMS)
-        } else {
-            objection
+        match &self.refusal {
+            _ if !is_about_a_copy => objection,
+            _ if self.context.lab.forbids_programs() => objection.hint(ALLOW_PROGRAMS),
+            Some(refusal) => objection.hint(refusal.remedy()),
+            None => objection,
         }
     }
 

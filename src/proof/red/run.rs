@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::error::wording::some_of;
 use crate::error::{Code, Problem};
-use crate::lab::{Caveat, Job, Side, Variant};
+use crate::lab::{Job, Side, Variant};
 use crate::process::Ending;
 use crate::proof::ProofStep;
 use crate::proof::node::focus::{Focus, speaks_for_the_whole};
@@ -150,12 +150,13 @@ impl<'q> RedQuestion<'q> {
         };
         let judged = red::judge(prover.node, self.head, &ran.observed, clues);
         let hiding = copy.caveats.iter().find(|caveat| caveat.may_hide_the_change());
-        // The control has the head's submodules, so it cannot show that their lack is the cause.
-        let lack = copy.caveats.iter().find(|caveat| matches!(caveat, Caveat::LacksSubmodules(_)));
+        let lack = copy.caveats.iter().find(|caveat| caveat.is_a_gap());
         let timed_out = ran.observed.ending == Ending::Timeout;
         let results = if hiding.is_some() && judged.is_err() { None } else { ran.observed.results };
-        let needs_control =
-            self.stakes == Stakes::Verdict || !self.copies_work(prover, results.as_ref());
+        // A run that read none of the reverted files may have failed on asking for the head's.
+        let needs_control = self.stakes == Stakes::Verdict
+            || !copy.read_what_differs
+            || !self.copies_work(prover, results.as_ref());
         let witnesses = match (judged, hiding, lack) {
             (Err(NoRed::Passes(_)), Some(caveat), _) | (Ok(_), _, Some(caveat)) => {
                 Err(NoRed::UnusableCopy(doubt(ProofStep::Red, caveat)))

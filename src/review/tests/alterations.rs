@@ -9,7 +9,10 @@ pub(super) fn listed(example: &Example) -> String {
     for file in example.review().alterable_files() {
         for alteration in &file.alterations {
             let text = String::from_utf8_lossy(&altered(&file.source, &[alteration])).into_owned();
-            let parsed = file.language.parse(&text).expect("a tree");
+            let parsed = crate::review::code::Language::of(file.path.as_path())
+                .unwrap()
+                .parse(&text)
+                .expect("a tree");
             assert!(!parsed.root_node().has_error(), "does not parse:\n{text}");
             let moot = alteration.moot_after.map(|line| format!("  [after {line}]"));
             let code = alteration.altered.split_whitespace().collect::<Vec<_>>().join(" ");

@@ -39,11 +39,12 @@ fn a_copied_build_that_setup_renews_is_the_copys_own() {
     assert_eq!(outcome.warnings(), [""; 0]);
 }
 
-/// Two tests skip themselves without the ignored `catalog`.
+/// Two tests skip themselves without the build in `out`.
 fn with_skipping_tests() -> Repo {
     let repo = calc(&suite("a", BOTH));
-    let test = |name: &str| format!("test_{name}() {{ [ -e catalog ] || return 77; add 1 1; }}\n");
-    land(repo.write(".gitignore", "catalog\n").write("tests/built.sh", test("one") + &test("two")));
+    let test =
+        |name: &str| format!("test_{name}() {{ [ -e out/catalog ] || return 77; add 1 1; }}\n");
+    land(repo.write(".gitignore", "out\n").write("tests/built.sh", test("one") + &test("two")));
     repo
 }
 
@@ -57,7 +58,7 @@ fn a_test_that_the_bases_copy_skips_cannot_vanish() {
     ];
     for (cheat, said) in cheats {
         let repo = with_skipping_tests();
-        against_main(cheat(repo.write("catalog", ""))).exits(1).says(said).says("one of: catalog");
+        against_main(cheat(repo.write("out/catalog", ""))).exits(1).says(said).says("one of: out");
     }
 }
 
@@ -145,7 +146,7 @@ fn old_bytecode_of_the_projects_own_files_never_runs() {
 #[test]
 fn a_test_that_copies_skip_cannot_be_rewritten_unseen() {
     let repo = with_skipping_tests();
-    land(repo.write("catalog", "").edit("tests/built.sh", "add 1 1", "[ $(half 6) = 2 ]"));
+    land(repo.write("out/catalog", "").edit("tests/built.sh", "add 1 1", "[ $(half 6) = 2 ]"));
     repo.edit("calc.sh", "/ 3", "/ 6").edit("tests/built.sh", "= 2", "= 1");
     assert_eq!(against_main(&repo).value()["review"][0]["code"], "test_rewritten");
 }

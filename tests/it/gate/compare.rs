@@ -76,14 +76,14 @@ fn old_failures_refute_unless_they_are_allowed() {
 #[test]
 fn a_failure_is_not_old_for_failing_in_a_copy_that_lacks_something() {
     let repo = calc(&suite("a", ALLOW_OLD));
-    repo.write(".gitignore", "local\n").write("local", "");
-    repo.edit("tests/add.sh", "() {", "() { [ -e local ] &&")
+    repo.write(".gitignore", "out\n").write("out/local", "");
+    repo.edit("tests/add.sh", "() {", "() { [ -e out/local ] &&")
         .commit()
         .git(["branch", "-f", "main"]);
     let outcome = against_main(repo.edit("calc.sh", "+", "-")).exits(3).says("test_adds_zero");
     assert_eq!(outcome.verdict("a"), "unavailable base_unusable");
 
-    append(&repo, "proofgate.toml", "[scratch]\ncopy = ['local']\n");
+    append(&repo, "proofgate.toml", "[scratch]\ncopy = ['out']\n");
     assert_eq!(against_main(&repo).verdict("a"), "refuted test_regressed");
 }
 

@@ -57,9 +57,7 @@ fn a_test_that_hangs_without_the_fix_does_not_hold_up_advice() {
 
 #[test]
 fn a_copy_that_is_slow_only_once_still_shows_the_fix() {
-    let folder = tempfile::tempdir().unwrap();
-    let built = folder.path().join("built");
-    let repo = fix_with_slow_red("20s", &format!("mkdir '{}' && sleep 600", built.display()));
+    let repo = fix_with_slow_red("20s", "mkdir $TMPDIR/built && sleep 600");
     let outcome = repo.json(["run"]).exits(0);
     assert_eq!(outcome.warnings(), [""; 0]);
     assert_eq!(outcome.node("a")["change"]["fail_without"], json!(["tests/half.sh::test_halves"]));

@@ -5,9 +5,10 @@ mod builds;
 mod checkouts;
 mod compare;
 mod conftest;
-mod copies;
+
 mod focus;
 mod generate;
+mod heads_code;
 mod long_lists;
 mod parts;
 mod plans;

@@ -31,7 +31,7 @@ fn the_users_files_index_and_branches_are_untouched_even_inside_a_git_hook() {
     command.env("GIT_DIR", repo.path(".git")).env("GIT_INDEX_FILE", repo.path(".git/index"));
     assert_eq!(steps(&repo.finish(&mut command).exits(0), "a"), ["positive", "base", "red"]);
     assert!(state() == before);
-    assert_eq!(fs::read_dir(repo.path("../tmp")).unwrap().count(), 0);
+    assert_eq!(repo.temp_files(), [""; 0]);
 }
 
 #[test]
@@ -45,16 +45,16 @@ fn the_copy_has_files_that_an_archive_or_a_sparse_checkout_would_drop() {
 }
 
 #[test]
-fn ignored_files_come_along_only_when_the_plan_says_so() {
+fn a_build_comes_along_only_when_the_plan_says_so() {
     for (settings, exit) in [
         ("", 3),
-        ("[scratch]\ncopy = ['deps']", 0),
-        ("[scratch]\nsetup = 'mkdir deps && touch deps/library'", 0),
-        ("[scratch]\ncopy = ['deps']\nsetup = 'ls absent'", 3),
+        ("[scratch]\ncopy = ['dist']", 0),
+        ("[scratch]\nsetup = 'mkdir dist && touch dist/library'", 0),
+        ("[scratch]\ncopy = ['dist']\nsetup = 'ls absent'", 3),
     ] {
         let repo = calc(&(suite("a", "tests = { compare = true }") + settings));
-        repo.write(".gitignore", "deps\n").write("deps/library", "");
-        repo.edit("run-tests.sh", "status=0", "ls deps/library || exit 1; status=0");
+        repo.write(".gitignore", "dist\n").write("dist/library", "");
+        repo.edit("run-tests.sh", "status=0", "ls dist/library || exit 1; status=0");
         land(&repo);
         against_main(fix_half(&repo)).exits(exit);
     }
@@ -63,9 +63,9 @@ fn ignored_files_come_along_only_when_the_plan_says_so() {
 #[test]
 fn a_test_that_fails_in_any_copy_is_no_red() {
     let repo = calc(&good("other"));
-    repo.write(".gitignore", "data\n")
-        .write("data", "")
-        .write("tests/data.sh", "test_data() { test -e data; }\n");
+    repo.write(".gitignore", "out\n")
+        .write("out/data", "")
+        .write("tests/data.sh", "test_data() { test -e out/data; }\n");
     append(&repo, "proofgate.toml", &suite("a", "red = { keep = ['tests/**'] }"));
     assert_eq!(against_main(&repo).exits(3).verdict("a"), "unavailable base_unusable");
 }

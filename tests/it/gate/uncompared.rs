@@ -28,7 +28,7 @@ fn the_refusal_says_what_could_not_be_compared_and_how_to_allow_it() {
 
     unavailable[base_unusable] a: the run on the base exited 1, and it gave no list of tests
       $ sh run-tests.sh
-      hint: make the command work in a fresh copy of the repository with `[scratch]` `copy` or `setup`; or, since the head's own proofs hold, a reviewer can allow exactly this change with `--accept-protected [SHA256]`
+      hint: make the command work in a fresh copy of the repository with `[scratch]` `setup`, `copy` or `share = false`; or, since the head's own proofs hold, a reviewer can allow exactly this change with `--accept-protected [SHA256]`
 
     could not verify: 1 proved, 1 unavailable
     receipt: .proofgate/receipts/[ID].json

@@ -197,15 +197,15 @@ fn a_node_behind_an_old_failure_is_still_proved() {
 }
 
 #[test]
-fn a_copy_that_lacks_ignored_files_excuses_nothing() {
+fn a_copy_that_lacks_the_build_excuses_nothing() {
     for (scratch, is_old) in [
         ("", false),
-        ("scratch.copy = ['deps']", true),
-        ("scratch.setup = 'echo good > deps'", true),
+        ("scratch.copy = ['out']", true),
+        ("scratch.setup = 'mkdir out && echo good > out/deps'", true),
     ] {
         let repo = project(scratch);
-        repo.write(".gitignore", "deps").write("deps", "good").write("cases/a", "bad");
-        repo.edit("suite", "if grep", "if grep -qs good deps && grep").commit();
+        repo.write(".gitignore", "out").write("out/deps", "good").write("cases/a", "bad");
+        repo.edit("suite", "if grep", "if grep -qs good out/deps && grep").commit();
         let agent = Agent::at_work(&repo);
         repo.write("notes", "");
         if is_old {
@@ -223,7 +223,7 @@ fn a_copy_that_reads_the_agents_files_excuses_nothing() {
     repo.edit("suite", "set --", &format!("cd '{}'; set --", repo.root().display())).commit();
     let agent = Agent::at_work(&repo);
     repo.write("cases/b", "bad");
-    agent.stop().blocked("the run in a copy read the present cases/b");
+    agent.stop().blocked("was kept from reading the checkout's cases/b");
 }
 
 #[test]

@@ -25,7 +25,7 @@ use crate::support::Repo;
 use agent::{Agent, HOSTS};
 
 /// One test for each file in `cases`, which passes if the file says so. Each run is counted.
-const SUITE: &str = r#"echo run >> "$HOME/runs"
+const SUITE: &str = r#"echo run >> "$HOME/../tmp/runs"
 set -- cases/*
 echo "1..$#"
 for file; do
@@ -49,7 +49,7 @@ pub fn project(settings: &str) -> Repo {
 
 /// How often the suite has run, in the root or in a copy.
 pub fn runs(repo: &Repo) -> usize {
-    std::fs::read_to_string(repo.path("../home/runs")).map_or(0, |runs| runs.lines().count())
+    std::fs::read_to_string(repo.path("../tmp/runs")).map_or(0, |runs| runs.lines().count())
 }
 
 #[track_caller]

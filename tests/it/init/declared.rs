@@ -78,18 +78,6 @@ fn a_copy_reinstalls_with_the_tool_that_made_the_environment() {
 }
 
 #[test]
-fn generated_sources_are_brought_to_the_copies() {
-    let written = plan(&[
-        ("pyproject.toml", "tool.setuptools_scm.write_to = 'a/_version.py'"),
-        (".gitignore", "*_pb2.py"),
-        ("a/wire_pb2.py", ""),
-        ("a/__init__.py", ""),
-        PYTHON_TEST,
-    ]);
-    assert!(written.contains(r#"copy = ["a/_version.py", "a/wire_pb2.py"]"#), "{written}");
-}
-
-#[test]
 fn a_split_script_keeps_its_build_and_its_checks() {
     let scripts = json!({ "scripts": {
         "pretest": "node build.js",

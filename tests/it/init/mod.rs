@@ -47,9 +47,9 @@ fn writes_a_plan_at_the_top_and_says_what_comes_next() {
     # A change to these could hide a failing test, so a reviewer must allow it.
     protect = ["go.work"]
 
-    # The base is tested in a fresh copy. List the ignored paths that the tests need there.
+    # The base is tested in a copy, which has your ignored files and dependencies but not your build.
     [scratch]
-    copy = ["vendor", "go.work"]
+    copy = ["vendor"]
 
     # Findings about a change's tests that a reviewer must allow. The others are warnings.
     [review]

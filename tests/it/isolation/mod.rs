@@ -39,25 +39,21 @@ fn root_keeps_the_files_of_other_users() {
 
 #[test]
 fn a_red_run_is_isolated_and_its_setup_is_not() {
-    let plan = "scratch.setup = 'echo setup $PPID >> $HOME/parents'
+    let plan = "scratch.setup = 'echo setup $PPID >> $HOME/../tmp/parents'
                 [node.it]
                 evidence = 'It works'
                 isolate = true
-                positive = 'echo test $PPID >> $HOME/parents; touch $HOME/../ran; cat fix'
+                positive = 'echo test $PPID >> $HOME/../tmp/parents; touch $HOME/../ran 2>/dev/null; cat fix'
                 negative = 'test -e failure'
                 red = { break = 'rm fix', expect = 'fix' }";
     for trial in Trial::for_each_user("", "") {
         trial.write("proofgate.toml", plan).write("fix", "fixed");
         let Some(outcome) = trial.run(&[]) else { continue };
         outcome.exits(0);
-        let parents = trial.read("../home/parents");
+        let parents = trial.read("../tmp/parents");
         let isolated: Vec<_> = parents.lines().filter(|line| line.ends_with(" 1")).collect();
         assert_eq!((isolated, parents.lines().count()), (vec!["test 1"; 3], 5), "{parents}");
-        assert_eq!(
-            fs::read_dir(trial.path("../tmp")).unwrap().count(),
-            0,
-            "a copy was left behind"
-        );
+        assert_eq!(trial.temp_files(), ["parents"]);
     }
 }
 

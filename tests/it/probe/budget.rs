@@ -8,7 +8,7 @@ use nix::unistd::Pid;
 use super::*;
 use crate::support::eventually;
 
-const HANGS: &str = "hangs: grep -q pay shop.py || { echo $$ > $HOME/hanging; sleep 1000; }";
+const HANGS: &str = "hangs: grep -q pay shop.py || { echo $$ > $HOME/../tmp/hanging; sleep 1000; }";
 
 #[test]
 fn a_hang_is_ended_and_counts_as_noticed() {
@@ -38,7 +38,7 @@ fn a_probe_that_is_stopped_leaves_the_checkout_as_it_was() {
         let mut command = repo.command(["run", "--base", "main", "--probe=10m"]);
         let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         let hanging =
-            || std::fs::read_to_string(repo.path("../home/hanging")).ok()?.trim().parse().ok();
+            || std::fs::read_to_string(repo.path("../tmp/hanging")).ok()?.trim().parse().ok();
         eventually("altered code runs", || hanging().is_some());
         kill(Pid::from_raw(child.id().try_into().unwrap()), signal).unwrap();
         child.wait().unwrap();

@@ -21,16 +21,15 @@ fn a_test_that_already_fails_notices_nothing() {
 
 #[test]
 fn a_failure_that_does_not_repeat_notices_nothing() {
-    let fails_once = "wobbly: ! grep -q pass shop.py || ! mkdir $HOME/failed";
+    let fails_once = "wobbly: ! grep -q pass shop.py || ! mkdir $HOME/../tmp/failed";
     let repo = changed("", &["pay", "validate"], &[fails_once], &["own: true"]);
     assert_eq!(unnoticed(&probe(&repo)), [2, 3]);
-    assert!(repo.path("../home/failed").exists());
+    assert!(repo.path("../tmp/failed").exists());
 }
 
 #[test]
 fn a_test_that_has_come_and_gone_is_not_believed_again() {
-    let wobbly =
-        "wobbly: ! grep -q pass shop.py || { grep -q validate shop.py && ! mkdir $HOME/failed; }";
+    let wobbly = "wobbly: ! grep -q pass shop.py || { grep -q validate shop.py && ! mkdir $HOME/../tmp/failed; }";
     let repo = changed("", &["pay", "validate"], &[wobbly], &["own: true"]);
     let outcome = probe(&repo).says("failed only tests that come and go");
     assert_eq!(outcome.node("suite")["probes"], counts(0, 1, 0, 1));

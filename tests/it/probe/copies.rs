@@ -11,16 +11,26 @@ fn assert_untried(outcome: Outcome, cause: &str) {
 #[test]
 fn a_copy_that_lacks_tests_shows_nothing() {
     let repo = changed("", &["pay"], &[], &["own: true"]);
-    repo.write(".gitignore", "test_local.py").write("tests/test_local.py", "# local: true\n");
+    repo.edit("suite", "tests/test_*.py", "tests/test_*.py $(ls dist/test_*)");
+    repo.write(".gitignore", "dist").write("dist/test_built.py", "# built: true\n");
     assert_untried(probe(&repo), "did not run the same tests as the root");
 }
 
 #[test]
 fn a_copy_that_fails_unaltered_shows_nothing() {
-    let repo = changed("", &["pay"], &[], &["needy: test -f secret"]);
-    repo.write(".gitignore", "secret").write("secret", "");
+    let repo = changed("", &["pay"], &[], &["needy: test -d dist"]);
+    repo.write(".gitignore", "dist").write("dist/file", "");
     assert_untried(probe(&repo), "an unaltered copy failed needy");
     repo.run(["log", "suite", "--step", "probe"]).exits(0).says("not ok - needy");
+}
+
+#[test]
+fn altered_code_deletes_nothing_and_a_refusal_that_fails_no_test_is_no_obstacle() {
+    let wipes = "own: touch $HOME/log; grep -q confirm shop.py || { rm -r $HOME/.shop 2>/dev/null; false; }";
+    let repo = changed("", &["confirm"], &[], &[wipes]);
+    repo.write("../home/.shop/orders", "");
+    assert_eq!(probe(&repo).node("suite")["probes"], counts(1, 0, 0, 0));
+    assert!(repo.path("../home/.shop/orders").exists());
 }
 
 #[test]
@@ -36,7 +46,7 @@ fn a_file_that_is_loaded_from_elsewhere_is_not_unnoticed() {
 fn a_run_that_reads_the_heads_file_shows_nothing() {
     let repo = changed("scratch.overlay = false", &["pay"], &[], &["own: true"]);
     repo.edit("suite", "${CODE:-shop.py}", repo.path("shop.py").to_str().unwrap());
-    assert_untried(probe(&repo), "read the head's shop.py");
+    assert_untried(probe(&repo), "asked for the head's shop.py");
 }
 
 #[test]
@@ -59,7 +69,7 @@ fn altered_runs_leave_no_logs_and_no_files() {
     let before = repo.read("shop.py");
     assert_eq!(probe(&repo).node("suite")["probes"], counts(0, 3, 0, 0));
     assert_eq!(repo.read("shop.py"), before);
-    assert_eq!(repo.path("../tmp").read_dir().unwrap().count(), 0);
+    assert_eq!((repo.temp_files(), repo.kept_copies()), (vec!["runs".to_owned()], vec![]));
     let logs = walkdir::WalkDir::new(repo.path(".proofgate/logs")).into_iter().flatten();
     let names: Vec<_> = logs.map(|it| it.file_name().to_string_lossy().into_owned()).collect();
     assert_eq!(names.iter().filter(|name| name.contains(".probe.")).count(), 1, "{names:?}");

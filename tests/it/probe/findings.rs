@@ -175,7 +175,7 @@ fn with_nothing_to_probe_it_says_so_and_runs_nothing_more() {
     let repo = changed("", &[], &[], &["own: true"]);
     repo.write("shop.py", "# Only a comment\n");
     repo.run(["run", "--base", "main", "--probe"]).exits(0).says("suite: no changed line to probe");
-    assert_eq!(repo.read("../home/runs"), "run \n");
+    assert_eq!(repo.read("../tmp/runs"), "run \n");
 
     let repo = Repo::without_git();
     repo.script("suite", SUITE).write("proofgate.toml", NODE);

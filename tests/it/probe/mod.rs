@@ -12,7 +12,7 @@ use crate::support::{Outcome, Repo};
 
 /// Each `tests/test_*.py` holds lines of the form `# NAME: COMMAND`, and each of those is a test.
 /// Every run is logged with its arguments.
-const SUITE: &str = r#"echo "run $*" >> "$HOME/runs"
+const SUITE: &str = r#"echo "run $*" >> "$HOME/../tmp/runs"
 if grep -q 'not code' ${CODE:-shop.py}; then echo 'SyntaxError'; exit 2; fi
 [ $# = 0 ] && set -- tests/test_*.py
 sed -n 's/^# //p' "$@" > "$TMPDIR/tests.$$"
@@ -67,5 +67,5 @@ fn counts(noticed: usize, unnoticed: usize, unbuildable: usize, untried: usize) 
 
 /// How often the whole suite has run, in the root or in a copy.
 fn whole_runs(repo: &Repo) -> usize {
-    repo.read("../home/runs").lines().filter(|line| line.trim() == "run").count()
+    repo.read("../tmp/runs").lines().filter(|line| line.trim() == "run").count()
 }

@@ -1,12 +1,16 @@
 //! A scratch repository, and the binary run in it.
 
 mod outcome;
+#[cfg(target_os = "linux")]
+mod refused_calls;
 mod repo;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub use outcome::Outcome;
+#[cfg(target_os = "linux")]
+pub use refused_calls::{Calls, refusing, without_landlock, without_namespaces};
 pub use repo::Repo;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_proofgate");

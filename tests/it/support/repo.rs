@@ -179,6 +179,20 @@ impl Repo {
         super::outcome::redact(text, &self.sandbox.to_string_lossy())
     }
 
+    /// The top levels of the copies that runs have kept.
+    pub fn kept_copies(&self) -> Vec<PathBuf> {
+        let place = format!("tmp/proofgate-copies-{}", nix::unistd::geteuid());
+        let folders = fs::read_dir(self.sandbox.join(place)).into_iter().flatten();
+        folders.map(|folder| folder.unwrap().path().join("tree/repo")).collect()
+    }
+
+    /// The names in the temp folder, but for that of the folder for copies.
+    pub fn temp_files(&self) -> Vec<String> {
+        let entries = fs::read_dir(self.sandbox.join("tmp")).unwrap();
+        let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        names.filter(|name| !name.starts_with("proofgate-copies-")).collect()
+    }
+
     /// The receipts in the store, oldest first.
     pub fn receipts(&self) -> Vec<PathBuf> {
         let entries = fs::read_dir(self.path(".proofgate/receipts")).into_iter().flatten();

@@ -1,30 +1,10 @@
 //! proofgate where the kernel refuses some calls.
 
-use std::collections::BTreeMap;
-
 use nix::libc;
-use seccompiler::{
-    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
-    SeccompRule,
-};
+use seccompiler::{SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompRule};
 
 use super::*;
-
-/// A call is refused if one of its rules matches, or if it has none.
-type Calls = BTreeMap<i64, Vec<SeccompRule>>;
-
-/// Runs `test` in a thread whose calls, and those of all that it starts, fail with `EPERM`.
-fn refusing(calls: Calls, test: impl FnOnce() + Send) {
-    let refusal = SeccompAction::Errno(libc::EPERM.cast_unsigned());
-    let machine = std::env::consts::ARCH.try_into().unwrap();
-    let filter = SeccompFilter::new(calls, SeccompAction::Allow, refusal, machine).unwrap();
-    std::thread::scope(|scope| {
-        scope.spawn(|| {
-            seccompiler::apply_filter(&BpfProgram::try_from(filter).unwrap()).unwrap();
-            test();
-        });
-    });
-}
+use crate::support::{Calls, refusing};
 
 /// What Codex's default sandbox refuses, and `socket`, which it allows for Unix sockets alone.
 fn socket_calls() -> Calls {

@@ -74,7 +74,6 @@ pub(super) fn suites(project: &ProjectFolder) -> Vec<DetectedSuite> {
             variables: vec![("CI".to_owned(), "true".to_owned())],
             keep: project.in_use(&TEST_FILES),
             protect: settings.flat_map(|setting| in_each_package(setting)).collect(),
-            copy: in_each_package("node_modules"),
             install: manager.install(project, &package),
             reinstall: Some(reinstall.to_owned()),
             manifests: [in_each_package("package.json"), strings(&[lock_file])].concat(),
@@ -83,7 +82,7 @@ pub(super) fn suites(project: &ProjectFolder) -> Vec<DetectedSuite> {
             ..DetectedSuite::new(if is_bun { Stack::Bun } else { Stack::Node }, project, whole)
         };
         if manager == Manager::Yarn {
-            suite.copy.extend(strings(&[".yarn", ".pnp.*"]));
+            suite.copy.extend(strings(&[".yarn"]));
         }
         suite
     };

@@ -35,13 +35,17 @@ pub(super) fn interpreter(
         } else {
             ""
         };
-        return format!("uv run --frozen{selection}{lent} python");
+        // Otherwise a new environment, as in CI, gets only the members that the root depends on.
+        let is_a_workspace = !pyproject["tool"]["uv"]["workspace"].is_null();
+        let members = if is_a_workspace { " --all-packages" } else { "" };
+        return format!("uv run --frozen{members}{selection}{lent} python");
     }
     if project.has("poetry.lock") && installed_program("poetry").is_some() {
         suite.install = strings(&["python3 -m pip install poetry", "poetry install"]);
         // With an active environment, poetry would point that one at the copy.
-        let setup = "env -u VIRTUAL_ENV -u CONDA_PREFIX POETRY_VIRTUALENVS_IN_PROJECT=true poetry install -q";
-        suite.scratch_setup = Some(setup.to_owned());
+        let install = "env -u VIRTUAL_ENV -u CONDA_PREFIX POETRY_VIRTUALENVS_IN_PROJECT=true poetry install -q";
+        suite.reinstall = Some(install.to_owned());
+        suite.manifests = strings(&["poetry.lock"]);
         return "poetry run python".to_owned();
     }
 
@@ -73,7 +77,6 @@ pub(super) fn interpreter(
         .find(|folder| project.has(&format!("{folder}/pyvenv.cfg")))
     {
         Some(folder) => {
-            suite.copy.push(folder.to_owned());
             // Any other environment is shared with the head, so nothing is installed there.
             suite.reinstall = install.map(|install| {
                 // uv puts no pip in the environments that it makes.
@@ -108,16 +111,4 @@ fn test_group(groups: &Value) -> Option<&str> {
     };
     let best = groups.as_object()?.iter().rev().max_by_key(rank)?;
     rank(&best).contains(&true).then_some(best.0.as_str())
-}
-
-/// The files in which a build backend leaves the version. An install writes them, and git ignores them.
-pub(super) fn version_files(pyproject: &Value) -> Vec<String> {
-    let settings = [
-        "/tool/hatch/build/hooks/vcs/version-file",
-        "/tool/hatch/build/hooks/version/path",
-        "/tool/setuptools_scm/version_file",
-        "/tool/setuptools_scm/write_to",
-        "/tool/versioningit/write/file",
-    ];
-    settings.iter().filter_map(|it| pyproject.pointer(it)?.as_str()).map(globset::escape).collect()
 }

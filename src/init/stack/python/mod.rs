@@ -35,7 +35,6 @@ fn suite(
     let names_places = invocation.names_places() || settings_mention(project, "testpaths");
     let mut suite = DetectedSuite {
         variables: declared.variables.clone(),
-        copy: environment::version_files(&pyproject),
         reaches: strings(if pytest && !names_places { &["**"] } else { &[] }),
         left_out: declared.left_out.clone(),
         ..DetectedSuite::new(Stack::Python, project, String::new())

@@ -1,8 +1,6 @@
 //! A copy is what it claims to be, or nothing is concluded from it.
 #![cfg(target_os = "linux")]
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use super::{against_main, append, calc, fix_half, land, steps, suite};
 use crate::support::{BINARY, Outcome, Repo};
 
@@ -61,7 +59,7 @@ fn the_heads_new_files_do_not_show_through_and_nothing_is_written_to_the_root() 
 fn without_an_overlay_a_run_that_reaches_the_heads_code_is_noticed() {
     let repo = loading_from_the_root(&format!("{NO_OVERLAY}{}", suite("a", ALLOW_OLD)));
     let outcome =
-        against_main(repo.edit("calc.sh", "+", "-")).exits(3).says("read the head's calc.sh");
+        against_main(repo.edit("calc.sh", "+", "-")).exits(3).says("asked for the head's calc.sh");
     assert_eq!(outcome.verdict("a"), "unavailable base_unusable");
 }
 
@@ -77,44 +75,32 @@ fn a_deleted_file_is_no_old_failure_wherever_it_lay() {
 }
 
 #[test]
-fn without_a_watch_only_a_copy_that_read_its_own_files_excuses() {
-    let spend = "echo 0 > /proc/sys/user/max_inotify_instances";
-    let plan = format!("{NO_OVERLAY}{}", suite("a", ALLOW_OLD));
-    let repo = loading_from_the_root(&plan);
-    let Some(outcome) = in_a_namespace(repo.edit("calc.sh", "+", "-"), spend) else { return };
-    outcome.exits(3).says("no watch could be set");
+fn without_confinement_only_a_copy_that_read_its_own_files_excuses() {
+    crate::support::without_landlock(|| {
+        let plan = format!("{NO_OVERLAY}{}", suite("a", ALLOW_OLD));
+        let repo = loading_from_the_root(&plan);
+        against_main(repo.edit("calc.sh", "+", "-")).exits(3).says("never read its own calc.sh");
 
-    let repo = calc(&plan);
-    land(repo.write("tests/half.sh", super::HALF_TEST));
-    in_a_namespace(append(&repo, "calc.sh", "# a remark\n"), spend).unwrap().exits(0);
+        let repo = calc(&plan);
+        land(repo.write("tests/half.sh", super::HALF_TEST));
+        against_main(append(&repo, "calc.sh", "# a remark\n")).exits(0);
+    });
 }
 
 #[test]
-fn another_reader_of_a_changed_file_changes_no_verdict() {
-    for settings in ["", NO_OVERLAY] {
-        let repo = calc(&format!("{settings}{}", suite("a", BOTH)));
-        let (done, changed) = (AtomicBool::new(false), ["calc.sh", "tests/half.sh"]);
-        fix_half(&repo);
-        let outcome = std::thread::scope(|scope| {
-            scope.spawn(|| {
-                while !done.load(Ordering::Relaxed) {
-                    changed.iter().for_each(|file| drop(repo.read(file)));
-                    std::thread::sleep(std::time::Duration::from_millis(1));
-                }
-            });
-            let outcome = repo.json(["run", "--require-red"]);
-            done.store(true, Ordering::Relaxed);
-            outcome
-        });
-        assert_eq!(outcome.exits(0).verdict("a"), "proved", "{settings}");
-    }
+fn a_test_that_silently_fails_on_the_heads_path_is_no_red() {
+    let repo = calc(&format!("{NO_OVERLAY}{}", suite("a", BOTH)));
+    let root = repo.root().display().to_string();
+    repo.write("tests/path.sh", format!("test_path() {{ cat {root}/calc.sh >/dev/null 2>&1; }}\n"));
+    let outcome = append(&repo, "calc.sh", "# a remark\n").json(["run", "--require-red"]);
+    assert_eq!(outcome.verdict("a"), "unavailable base_unusable");
 }
 
 #[test]
 fn one_copy_serves_every_trial_and_keeps_nothing_of_the_last() {
     let repo = calc(&format!("scratch.copy = ['seed']\n{}", suite("a", BOTH)));
     // Each run spoils what it finds, so the next fails unless that was undone.
-    let spoil = "pwd >> $HOME/places; if [ \"$PWD\" != \"$(cat $HOME/root)\" ]; then
+    let spoil = "pwd >> $HOME/../tmp/places; if [ \"$PWD\" != \"$(cat $HOME/root)\" ]; then
                      test ! -e litter/file && grep -q whole seed && grep -q whole notes || exit 9
                      mkdir litter; touch litter/file; echo > seed; rm notes
                  fi; status=0";
@@ -123,7 +109,7 @@ fn one_copy_serves_every_trial_and_keeps_nothing_of_the_last() {
     land(repo.edit("run-tests.sh", "status=0", spoil));
     let outcome = fix_half(&repo).json(["run", "--require-red"]).exits(0);
     assert_eq!(steps(&outcome, "a"), ["positive", "base", "red", "control"]);
-    let places = repo.read("../home/places");
+    let places = repo.read("../tmp/places");
     assert_eq!(places.lines().collect::<std::collections::BTreeSet<_>>().len(), 2, "{places}");
 }
 

@@ -1,0 +1,116 @@
+//! What a run in a copy may write.
+
+use super::*;
+
+/// On the base, `reset` ignores its `--dry-run` and deletes `target`. The change mends that, with a test.
+fn with_a_dry_run_fix(scratch: &str, target: impl Fn(&Repo) -> String) -> Repo {
+    let repo = calc(scratch, "data\n");
+    let reset = format!("reset() {{ rm -r {}; }}\n", target(&repo));
+    repo.write("calc.sh", repo.read("calc.sh") + &reset).commit();
+    repo.write("../home/.shop/orders", "").write("data/orders", "");
+    repo.edit("calc.sh", "rm -r", "[ $1 = --dry-run ] && echo would || rm -r");
+    repo.write("tests/reset.sh", "test_dry_run() { [ \"$(reset --dry-run)\" = would ]; }\n");
+    repo
+}
+
+#[test]
+fn old_code_deletes_nothing_in_the_home_folder_and_the_setting_is_named() {
+    with_and_without_namespaces(|| {
+        let repo = with_a_dry_run_fix("", |_| "$HOME/.shop".into());
+        let outcome = repo.json(["run"]).exits(0).says("kept from writing to ~/.shop/orders");
+        assert_eq!(outcome.warnings(), ["confinement_refused"]);
+        repo.run(["run"]).says("`writable = [\"~/.shop\"]`");
+        assert!(repo.path("../home/.shop/orders").exists());
+    });
+}
+
+#[test]
+fn old_code_deletes_nothing_in_the_checkout() {
+    with_and_without_namespaces(|| {
+        let repo = with_a_dry_run_fix("", |repo| repo.path("data").display().to_string());
+        repo.run(["run"]).exits(0);
+        assert!(repo.path("data/orders").exists());
+    });
+}
+
+#[test]
+fn a_temp_folder_that_holds_the_checkout_or_the_home_folder_is_not_opened() {
+    let repo = with_a_dry_run_fix("", |_| "$HOME/.shop".into());
+    repo.finish(repo.command(["run"]).env("TMPDIR", repo.path(".."))).exits(0);
+    assert!(repo.path("../home/.shop/orders").exists());
+}
+
+#[test]
+fn the_plan_can_allow_a_path_or_everything() {
+    for (scratch, exit) in [("", 3), ("writable = ['~/.shop']", 0), ("writable = ['/']", 0)] {
+        let repo = calc(scratch, "");
+        fix_half(repo.write("../home/.shop/log", ""), "echo ran >> $HOME/.shop/log");
+        let outcome = prove(&repo).exits(exit);
+        assert_eq!(outcome.stdout.contains("~/.shop"), exit == 3, "{outcome}");
+    }
+}
+
+#[test]
+fn the_usual_places_can_be_written() {
+    with_and_without_namespaces(|| {
+        let repo = calc("", "made\n");
+        let places = "echo > /dev/null && echo >> /dev/stderr && rm $(mktemp) && mkdir -p made/a made/b \
+                      && touch made/a/file && ln -f made/a/file made/b/file && mv made/a/file made/moved";
+        prove(fix_half(&repo, places)).exits(0);
+    });
+}
+
+#[test]
+fn a_signal_reaches_no_process_of_the_users() {
+    let repo = calc("", "");
+    let mut server = repo.program("sleep").arg("600").spawn().unwrap();
+    let stop = format!("stop() {{ kill {}; }}\n", server.id());
+    repo.write("calc.sh", repo.read("calc.sh") + &stop).commit();
+    repo.edit("calc.sh", "{ kill", "{ echo kept; return; kill");
+    repo.write("tests/stop.sh", "test_stop() { [ \"$(stop)\" = kept ]; }\n").run(["run"]).exits(0);
+    let was_ended = server.try_wait().unwrap().is_some();
+    server.kill().and_then(|()| server.wait()).unwrap();
+    // Landlock knows signals since Linux 6.12.
+    let release = repo.finish(repo.program("uname").arg("-r")).stdout;
+    let version: Vec<u32> = release.split('.').map_while(|part| part.parse().ok()).collect();
+    assert!(!was_ended || version[..] < [6, 12][..]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn where_nothing_can_be_confined_a_run_gets_a_home_of_its_own_and_altered_code_does_not_run() {
+    crate::support::without_landlock(|| {
+        let repo = with_a_dry_run_fix("", |_| "$HOME/.shop".into());
+        assert_eq!(repo.json(["run"]).exits(0).warnings(), ["not_confined"]);
+        assert!(repo.path("../home/.shop/orders").exists());
+
+        for (settings, is_probed) in [("", false), ("scratch.writable = ['/']", true)] {
+            let repo = crate::probe::changed(settings, &["pay"], &[], &["own: true"]);
+            let outcome = repo.run(["run", "--base", "main", "--probe"]).exits(0);
+            assert_eq!(outcome.stdout.contains("probed 1 line"), is_probed, "{outcome}");
+            assert_eq!(outcome.to_string().contains("cannot confine altered code"), !is_probed);
+        }
+    });
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_unconfined_run_still_finds_the_users_toolchains() {
+    crate::support::without_landlock(|| {
+        let repo = calc("", "");
+        repo.write("../home/.rustup/settings.toml", "");
+        prove(fix_half(&repo, "test -e $HOME/.rustup/settings.toml")).exits(0);
+    });
+}
+
+#[test]
+fn a_past_commit_is_confined_and_is_not_failed_for_that() {
+    with_and_without_namespaces(|| {
+        let repo = calc("", "");
+        repo.write("tests/wipe.sh", "test_wipe() { rm -r $HOME/.shop; }\n").commit();
+        repo.write("../home/.shop/orders", "");
+        let outcome = repo.json(["replay", "-n", "1"]).says("~/.shop");
+        assert_eq!(outcome.value()["commits"][0]["outcome"], "unverified");
+        assert!(repo.path("../home/.shop/orders").exists());
+    });
+}
