@@ -74,6 +74,12 @@ fn the_person_learns_of_a_subagents_breakage(program: Program) {
 
 fn a_run_against_the_base_works_in_the_sandbox(program: Program) {
     let repo = calculator(".", &[]);
+    // The sandbox lets a run in a copy write this file. Only proofgate's own confinement does not.
+    let trace = repo.path("folders.log");
+    let note_folder = format!(
+        "import contextlib, os\nwith contextlib.suppress(OSError), open({trace:?}, 'a') as log:\n    print(os.getcwd(), file=log)\n"
+    );
+    repo.write("conftest.py", note_folder).write(".gitignore", repo.read(".gitignore") + "*.log\n");
     repo.write(".claude/settings.json", r#"{ "permissions": { "allow": ["Bash"] } }"#).commit();
     repo.edit("calc.py", "a + b", "a - b").edit("tests/test_calc.py", "== 5", "== -1");
     let [leaves, runs] =
@@ -82,6 +88,7 @@ fn a_run_against_the_base_works_in_the_sandbox(program: Program) {
     assert_eq!(talk.agent_read("outside': Read-only file system"), 1, "{talk}");
     assert_eq!(talk.agent_read("test_add: its old version fails on this code"), 1, "{talk}");
     assert_eq!(talk.agent_read("failed: 1 proved, 1 error, 1 finding"), 1, "{talk}");
+    assert_eq!(repo.read(trace).trim(), repo.root().to_str().unwrap());
 }
 
 fn install_the_plugin(program: Program, host: &LiveHost) {
