@@ -3,6 +3,9 @@
 mod confinement;
 mod during;
 mod process;
+#[cfg(all(test, target_os = "linux"))]
+#[path = "macos/sandbox_profile.rs"]
+mod sandbox_profile;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(target_os = "macos", path = "macos/mod.rs")]
 mod system;
@@ -15,4 +18,4 @@ pub(crate) use system::processes::{
     adopt_orphans, children, environment_of, keep_memory_private, own_executable, processes,
     signal_at_parents_death,
 };
-pub(crate) use system::{Confiner, forbids_programs, masks_below, mount_overlays};
+pub(crate) use system::{Confiner, forbids_programs, masks_below, mount_overlays, temp_folders};

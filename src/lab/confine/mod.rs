@@ -10,7 +10,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use super::Job;
 use super::launch::Site;
 use crate::error::{Error, Result};
-use crate::os::{Confinement, Confiner, Servers};
+use crate::os::{self, Confinement, Confiner, Servers};
 use crate::plan::ScratchSettings;
 use crate::process::Environment;
 use crate::workspace::Workspace;
@@ -19,8 +19,6 @@ pub(crate) use tools::PrivateCaches;
 pub(super) use tools::cache_folders;
 
 static CONFINER: LazyLock<Option<Confiner>> = LazyLock::new(Confiner::find);
-
-const TEMP_FOLDERS: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
 
 /// How well the runs in copies are confined.
 #[derive(Clone, Copy)]
@@ -83,7 +81,7 @@ impl Limits {
         let Protection::Confined(confiner) = self.protection() else { return None };
         let allowed = real(&self.allowed);
         files.retain(|file| file.is_file() && !allowed.iter().any(|it| file.starts_with(it)));
-        (self.protects(checkout) && confiner.can_refuse_reading(checkout)).then_some(files)
+        (self.protects(checkout) && confiner.can_refuse_reading(checkout, &files)).then_some(files)
     }
 
     /// What altered code can connect to although it should not.
@@ -114,9 +112,8 @@ impl Limits {
         report_folder: &Path,
         env: &mut Environment,
     ) -> Result<Option<(&'static Confiner, Confinement)>> {
-        let temps = real(
-            TEMP_FOLDERS.map(PathBuf::from).iter().chain(&env.get("TMPDIR").map(PathBuf::from)),
-        );
+        let system_temps = os::temp_folders();
+        let temps = real(system_temps.iter().chain(&env.get("TMPDIR").map(PathBuf::from)));
         let own = vec![site.folder.to_owned(), site.temp.to_owned()];
         let mut writable = own.clone();
         match job.quarantine {
@@ -150,7 +147,7 @@ impl Limits {
         if !can_write(Path::new(env.get("TMPDIR").unwrap_or("/tmp".as_ref()))) {
             use_temp_folder(env, site.temp);
         }
-        if !can_write(Path::new("/tmp")) {
+        if !system_temps.first().is_some_and(|usual| can_write(usual)) {
             tools::tell_java(env, "java.io.tmpdir", site.temp);
         }
         let servers = match job.quarantine {

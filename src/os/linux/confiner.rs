@@ -7,7 +7,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 use std::sync::OnceLock;
 
@@ -59,7 +59,7 @@ impl Confiner {
     }
 
     /// Whether files in `folder` can be made unreadable. Landlock only allows, so all else must be listed.
-    pub(crate) fn can_refuse_reading(&self, folder: &Path) -> bool {
+    pub(crate) fn can_refuse_reading(&self, folder: &Path, _files: &[PathBuf]) -> bool {
         folder.ancestors().all(|folder| folder.read_dir().is_ok())
     }
 

@@ -8,6 +8,13 @@ mod overlay;
 mod own_network;
 pub(super) mod processes;
 
+use std::path::PathBuf;
+
 pub(crate) use confiner::Confiner;
 pub(crate) use mounts::{forbids_programs, masks_below};
 pub(crate) use overlay::mount_overlays;
+
+/// Where programs write whatever `TMPDIR` says. The first is the usual one.
+pub(crate) fn temp_folders() -> Vec<PathBuf> {
+    ["/tmp", "/var/tmp", "/dev/shm"].map(PathBuf::from).into()
+}

@@ -73,6 +73,8 @@ fn commands_are_bounded_with_what_macos_has() {
 #[test]
 fn the_main_scenarios_pass_with_what_macos_has() {
     pass_with_what_macos_has(&[
+        "copies::ignored",
+        "copies::kept",
         "evidence::changed_tests",
         "evidence::exec",
         "gate::compare",
