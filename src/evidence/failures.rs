@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::stale_execution::PresentFiles;
 use super::{CommandLine, LastStop, LedgerEntry};
 use crate::plan::NodeId;
-use crate::proof::{NodeReport, ProofStep, Verdict};
+use crate::proof::{FlakedTests, NodeReport, ProofStep, Verdict};
 use crate::receipt::Receipt;
 use crate::results::{Counts, TestId};
 use crate::syntax::shell::{self, Step};
@@ -169,6 +169,12 @@ impl SeenRun {
             counts,
             failed,
         })
+    }
+
+    /// The tests that failed in it, but for the `admitted`, now that they have passed too.
+    pub(super) fn flaked(&self, admitted: &[String]) -> Option<FlakedTests> {
+        let failed = self.failed.as_ref()?.beyond(admitted, &self.command)?;
+        Some(FlakedTests { node: self.node.clone(), names: failed.named, is_of_a_retry: false })
     }
 
     pub(super) fn has_failed(&self) -> bool {

@@ -83,7 +83,10 @@ impl StopFindings {
         let challenges = self.rule_digest.is_some() && self.rule_digest != asked.rule_changes;
         let is_unasked = |question: Digest| !asked.questions.contains(&question);
         let unasked = self.weighty_findings().filter(|item| is_unasked(item.finding.identity));
-        let unasked: Vec<_> = unasked.cloned().collect();
+        // A flaky test that the node was excused for is not the agent's to mend.
+        let is_the_agents =
+            |item: &&ReviewItem| item.needs_approval || item.finding.code != FindingCode::TestFlaky;
+        let unasked: Vec<_> = unasked.filter(is_the_agents).cloned().collect();
         let must_be_mended = |it: &NewFailure| !it.may_be_old || is_unasked(identity(it));
         let objects = challenges || self.new.iter().any(must_be_mended) || !unasked.is_empty();
         let failing = failures(self.new.iter().map(|failure| &failure.report));

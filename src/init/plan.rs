@@ -91,7 +91,7 @@ impl PlannedNode<'_> {
         }
         let keep = inline(&suite.below_root(&suite.keep));
         text + &format!(
-            "tests = {{ compare = true }}\nred = {{ keep = {keep}, each_change = true }}\n"
+            "tests = {{ compare = true, retries = 1 }}\nred = {{ keep = {keep}, each_change = true }}\n"
         )
     }
 }

@@ -106,6 +106,9 @@ pub(crate) struct Tests {
     pub(crate) allow_old_failures: bool,
     /// Tests that neither refute nor count as red.
     pub(crate) flaky: Vec<String>,
+    /// How often a failed run is repeated, to tell a flaky test from a broken one.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub(crate) retries: u8,
 }
 
 /// The positive must fail without the change.
@@ -223,6 +226,10 @@ pub(crate) struct Gate {
     /// How many attempts the node has; 1 if absent.
     #[serde(default = "one_round")]
     pub(crate) rounds: NonZero<u8>,
+}
+
+fn is_zero(number: &u8) -> bool {
+    *number == 0
 }
 
 fn one_round() -> NonZero<u8> {

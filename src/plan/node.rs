@@ -199,6 +199,15 @@ impl Node {
         }
     }
 
+    pub(crate) fn retries(&self) -> u8 {
+        self.tests.as_ref().map_or(0, |tests| tests.retries)
+    }
+
+    /// Whether its verdict may depend on what the change is.
+    pub(crate) fn reads_the_change(&self) -> bool {
+        self.needs_base() || self.retries() > 0
+    }
+
     /// Whether its tests are listed beside the base's.
     pub(crate) fn compares_tests(&self) -> bool {
         self.protects_its_tests() || self.reports_each_change()

@@ -34,8 +34,9 @@ pub(crate) fn with_syntax<T>(
     options: &ProofOptions,
     work: impl FnOnce(Option<ChangeSyntax<'_>>) -> Result<T>,
 ) -> Result<T> {
-    let is_asked_for =
-        options.probe.is_some() || plan.reviews() || plan.nodes.values().any(Node::needs_base);
+    let is_asked_for = options.probe.is_some()
+        || plan.reviews()
+        || plan.nodes.values().any(Node::reads_the_change);
     let Some(change) = change.filter(|change| is_asked_for && !change.is_empty()) else {
         return work(None);
     };

@@ -50,7 +50,7 @@ impl BaseHistory {
             || options.require_red
             || options.probe.is_some()
             || plan.reviews()
-            || plan.nodes.values().any(Node::needs_base))
+            || plan.nodes.values().any(Node::reads_the_change))
         {
             return Err(Objection::new(Code::BaseMissing, None, "no node needs the base"));
         }

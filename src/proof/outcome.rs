@@ -56,6 +56,8 @@ impl fmt::Display for Verdict {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum ProofStep {
     Positive,
+    /// A repetition under `tests.retries`.
+    Retry,
     Negative,
     /// `[scratch] setup`, before each of the runs in a copy.
     Setup,
@@ -73,8 +75,9 @@ pub(crate) enum ProofStep {
 }
 
 impl ProofStep {
-    pub(crate) const ALL: [Self; 9] = [
+    pub(crate) const ALL: [Self; 10] = [
         Self::Positive,
+        Self::Retry,
         Self::Negative,
         Self::Setup,
         Self::Base,
@@ -88,6 +91,7 @@ impl ProofStep {
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Positive => "positive",
+            Self::Retry => "retry",
             Self::Negative => "negative",
             Self::Setup => "setup",
             Self::Base => "base",
@@ -103,6 +107,7 @@ impl ProofStep {
     pub(crate) fn subject(self) -> &'static str {
         match self {
             Self::Positive => "the positive command",
+            Self::Retry => "the retry",
             Self::Negative => "the negative command",
             Self::Setup => "the scratch setup",
             Self::Base => "the run on the base",

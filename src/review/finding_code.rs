@@ -48,6 +48,8 @@ findings! {
     UntestedChange = "untested_change";
     /// A changed line can be altered and every test still passes
     UnnoticedChange = "unnoticed_change";
+    /// A test failed and passed on the same files
+    TestFlaky = "test_flaky";
 }
 
 impl fmt::Display for FindingCode {

@@ -61,7 +61,7 @@ impl Workflow<'_> {
         let options = ProofOptions {
             only: Some([node.id.clone()].into()),
             use_cache: true,
-            uses_base: plan.node(id)?.needs_base(),
+            uses_base: plan.node(id)?.reads_the_change(),
             target: base,
             // Whether a protected change may merge is for `run` and `closeout` to say.
             protected: Some(ProtectedMode::Report),

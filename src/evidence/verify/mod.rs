@@ -25,7 +25,7 @@ use crate::error::wording::{count, some_of};
 use crate::error::{Code, Diagnostics, Problem, Result};
 use crate::plan::Plan;
 use crate::process::Secrets;
-use crate::proof::{ClaimReview, ProtectedMode};
+use crate::proof::{ClaimReview, FlakedTests, ProtectedMode};
 use crate::receipt::{Tool, TreeRecord};
 use crate::store::Store;
 use crate::workspace::{Base, ChangeKind, FileChange, Scan, TreePath};
@@ -97,6 +97,7 @@ impl Verifier<'_> {
             runs: Vec::new(),
             outputs: Vec::new(),
             reruns: Vec::new(),
+            flaked: Vec::new(),
         };
 
         let ledger = if self.rerun { Ok(Ledger::default()) } else { Ledger::load(self.store)? };
@@ -126,6 +127,7 @@ impl Verifier<'_> {
             runs,
             outputs,
             reruns,
+            flaked,
             ..
         } = check;
         let admitted = claim
@@ -134,7 +136,7 @@ impl Verifier<'_> {
             .map(|it| it.test.trim())
             .filter(|name| !name.is_empty())
             .collect();
-        let review = self.review(admitted, &scan, reruns, &mut diagnostics)?;
+        let review = self.review(admitted, &scan, reruns, flaked, &mut diagnostics)?;
         diagnostics.problems.dedup();
         if !diagnostics.problems.is_empty() {
             return Ok(ClaimVerdict::Refused { diagnostics, outputs, review: Box::new(review) });
@@ -182,6 +184,7 @@ struct ClaimCheck<'a> {
     runs: Vec<CitedRun>,
     outputs: Vec<(CommandLine, String)>,
     reruns: Vec<PassedRerun>,
+    flaked: Vec<FlakedTests>,
 }
 
 impl ClaimCheck<'_> {

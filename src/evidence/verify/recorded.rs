@@ -117,6 +117,9 @@ impl ClaimCheck<'_> {
                     some_of(&failed.named)
                 )
             };
+            if matches!(sequel, Sequel::Flaked) {
+                self.flaked.extend(run.flaked(admitted));
+            }
             let Diagnostics { problems, warnings } = &mut self.diagnostics;
             match sequel {
                 Sequel::Flaked => warnings.push(Problem::new(Code::FlakyTest, earlier)),

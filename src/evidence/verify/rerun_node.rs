@@ -6,10 +6,11 @@ use crate::evidence::CommandLine;
 use crate::evidence::claim::Citation;
 use crate::evidence::execution::RecordedTests;
 use crate::evidence::plan_run::{PlanRun, PositiveRun};
-use crate::lab::{Job, JobKind, Lab, LabSetup};
+use crate::lab::{Job, JobKind, Lab, LabSetup, Trial};
 use crate::plan::{Node, Plan};
 use crate::process::Runner;
-use crate::proof::ProofStep;
+use crate::proof::{self, FlakedTests, Leftovers, ProofStep};
+use crate::results::Results;
 use crate::workspace::{Scan, Tree};
 
 impl<'a> ClaimCheck<'a> {
@@ -46,7 +47,8 @@ impl<'a> ClaimCheck<'a> {
             time_limit: Some(executor.timeout),
             quarantine: None,
         };
-        let trial = lab.in_place(job, &mut Runner::default())?;
+        let first = lab.in_place(job, &mut Runner::default())?;
+        let trial = self.passing_retry(&lab, job, &first, &before)?.unwrap_or(first);
         let after = workspace.scan(Some(&before))?.tree;
         let results = trial.results.as_ref().expect("a job of tests has results");
         let session = executor.session.clone();
@@ -69,6 +71,37 @@ impl<'a> ClaimCheck<'a> {
             });
         }
         Ok(after)
+    }
+
+    /// A repetition of `first` that passes on the same files. The review decides whether that counts.
+    fn passing_retry(
+        &mut self,
+        lab: &Lab<'_>,
+        job: Job<'_>,
+        first: &Trial,
+        before: &Tree,
+    ) -> Result<Option<Trial>> {
+        let node = job.node;
+        let has_failed = |results: &&Results| !proof::worth_a_retry(node, results).is_empty();
+        let Some(results) = first.results.as_ref().filter(has_failed) else { return Ok(None) };
+        let leftovers =
+            Leftovers::since(self.verifier.executor.workspace, before, first.started_at)?;
+        for _ in 0..node.retries() {
+            let job = Job { name: ProofStep::Retry.name(), ..job };
+            let again = lab.in_place(job, &mut Runner::default())?;
+            let later = again.results.iter();
+            let recovered = later.flat_map(|later| proof::recovered(node, results, later));
+            let names: Vec<_> = recovered.map(|test| test.to_string()).collect();
+            if again.ending.is_success() && !names.is_empty() {
+                if !leftovers.that_may_decide().is_empty() {
+                    break;
+                }
+                let node = Some(node.id.clone());
+                self.flaked.push(FlakedTests { node, names, is_of_a_retry: true });
+                return Ok(Some(again));
+            }
+        }
+        Ok(None)
     }
 
     /// The plan's node `name`, if it runs what the claim says.

@@ -4,7 +4,7 @@ use super::Verifier;
 use crate::error::{Diagnostics, Result};
 use crate::evidence::CommandLine;
 use crate::plan::{FILE_NAMES, Node, NodeId, Period, Plan, RelativePath, ReviewPolicy};
-use crate::proof::{self, ClaimReview, ClaimedWork, ProofOptions};
+use crate::proof::{self, ClaimReview, ClaimedWork, FlakedTests, ProofOptions};
 use crate::results::Results;
 use crate::workspace::Scan;
 
@@ -24,6 +24,7 @@ impl Verifier<'_> {
         admitted: Vec<&str>,
         scan: &Scan,
         reruns: Vec<PassedRerun>,
+        flaked: Vec<FlakedTests>,
         diagnostics: &mut Diagnostics,
     ) -> Result<ClaimReview> {
         let workspace = self.executor.workspace;
@@ -60,7 +61,7 @@ impl Verifier<'_> {
             ..ProofOptions::default()
         };
         let (store, plan) = (self.store, &plan);
-        let work = ClaimedWork { workspace, store, scan, plan, options, results, admitted };
+        let work = ClaimedWork { workspace, store, scan, plan, options, results, admitted, flaked };
         proof::review_claim(work, self.baselines(scan)?, diagnostics)
     }
 }

@@ -52,7 +52,7 @@ impl Review {
         }
         let is_about_the_whole = !findings.is_empty();
         for outcome in outcomes.iter_mut() {
-            let own = outcome.delta.iter().flat_map(|delta| &delta.findings);
+            let own = outcome.delta.iter().flat_map(|delta| &delta.findings).chain(&outcome.flaky);
             // A stored report holds no findings, so `--reuse` would lose them.
             if own.clone().next().is_some() || is_about_the_whole && outcome.delta.is_some() {
                 outcome.report.inputs = None;

@@ -12,17 +12,18 @@ mod outcome;
 mod summary;
 
 use std::cell::LazyCell;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use crate::error::{Code, Result};
 use crate::lab::Side;
 use crate::proof::context::ChangeSyntax;
+use crate::proof::node::flaky;
 use crate::proof::node::focus::Focus;
 use crate::proof::node::prover::{EarlyEnd, NodeProver, weigh};
 use crate::proof::rules::red::passes_in;
 use crate::proof::rules::{is_flaky, may_have_bailed};
 use crate::proof::{Objection, ProofStep};
-use crate::results::{Results, Test};
+use crate::results::{Results, Status, Test, TestId};
 use crate::review::{ChangeSide, FindingCode, OldTest, PassingTests};
 use crate::workspace::TreePath;
 use lists::{Lists, OldRun, TestRecord};
@@ -126,6 +127,11 @@ impl<'a> Accounting<'a> {
             record.old == OldResult::Failed
                 && matches!(record.head, HeadResult::Passes | HeadResult::Retitled(_))
         };
+        let accused = records.iter().filter(|it| is_accused(it)).map(|it| it.test.id.clone());
+        let by_chance = self.failed_by_chance(prover, runner, &accused.collect())?;
+        for record in records.iter_mut().filter(|record| by_chance.contains(&record.test.id)) {
+            record.old = OldResult::Passed;
+        }
         if records.iter().any(is_accused) {
             let control = runner.control(prover)?;
             let passes_in_a_copy = passes_in(&control);
@@ -143,6 +149,41 @@ impl<'a> Accounting<'a> {
             }
         }
         Ok(self.summed_up(prover, records))
+    }
+
+    /// Those of the old tests that `failed` on the head's code which are only flaky. The change may
+    /// have made the code random and the test lenient, so one pass is not enough.
+    fn failed_by_chance(
+        &self,
+        prover: &mut NodeProver<'_>,
+        runner: &mut OldRunner<'_>,
+        failed: &BTreeSet<TestId>,
+    ) -> Result<BTreeSet<TestId>, EarlyEnd> {
+        if prover.node.retries() == 0 {
+            return Ok(BTreeSet::new());
+        }
+        let mut run_again = |prover: &mut NodeProver<'_>| -> Result<BTreeSet<TestId>, EarlyEnd> {
+            let Ok(old) = weigh(runner.run(prover))? else { return Ok(BTreeSet::new()) };
+            let has_passed = |id: &TestId| {
+                let mut statuses = old.tests.iter().filter(|it| it.id == *id).map(|it| it.status);
+                statuses.clone().next().is_some() && statuses.all(|it| it == Status::Passed)
+            };
+            Ok(flaky::subset(failed, has_passed))
+        };
+        // One that the change left alone has passed already, in the head's own run.
+        let mut passed =
+            flaky::subset(failed, |test| !flaky::is_added_or_edited(prover, test, self.head));
+        for _ in 0..prover.node.retries() {
+            if passed.len() < failed.len() {
+                passed.extend(run_again(prover)?);
+            }
+        }
+        let unsteady = flaky::unsteady(&passed, || run_again(prover))?;
+        let (steady, flaky_before) =
+            (&passed - &unsteady, flaky::flaky_on_base(prover, &unsteady, true)?);
+        flaky::excuse(prover, &steady, flaky::PASSED_MORE_RUNS);
+        flaky::excuse(prover, &flaky_before, flaky::FLAKY_ON_THE_BASE);
+        Ok(&steady | &flaky_before)
     }
 
     fn lists<'l>(&'l self, old_run: &'l OldRun) -> Lists<'l> {

@@ -1,14 +1,17 @@
 //! `verify-evidence`: refuses a claim for what `run` holds, unless the claim admits it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use crate::change::{Before, Change};
-use crate::error::{Code, Diagnostics, Result};
+use crate::error::wording::some_of;
+use crate::error::{Code, Diagnostics, Problem, Result};
 use crate::plan::{Node, NodeId, Plan};
 use crate::process::Runner;
 use crate::proof::context::{Against, ChangeSyntax, ProofRequest, RunContext, with_syntax};
 use crate::proof::history::BaseHistory;
+use crate::proof::node::flaky::{self, FlakyVerdict};
 use crate::proof::node::prover::{NodeOutcome, NodeProver};
+use crate::proof::rules::is_flaky;
 use crate::proof::{ProofOptions, ProofStep, Protected, Review, approval, delta};
 use crate::results::{Results, TestId};
 use crate::review::{Finding, FindingCode};
@@ -24,6 +27,16 @@ pub(crate) struct ClaimReview {
     pub(crate) protected: Option<Protected>,
 }
 
+/// Tests that failed and then passed on the claimed files.
+pub(crate) struct FlakedTests {
+    /// `None` for a command that is no node's.
+    pub(crate) node: Option<NodeId>,
+    /// As they are shown.
+    pub(crate) names: Vec<String>,
+    /// Whether it was proofgate that ran them again.
+    pub(crate) is_of_a_retry: bool,
+}
+
 pub(crate) struct ClaimedWork<'a> {
     pub(crate) workspace: &'a Workspace,
     pub(crate) store: &'a Store,
@@ -34,6 +47,7 @@ pub(crate) struct ClaimedWork<'a> {
     pub(crate) results: Vec<(NodeId, Results)>,
     /// The tests that the claim admits to have changed.
     pub(crate) admitted: Vec<&'a str>,
+    pub(crate) flaked: Vec<FlakedTests>,
 }
 
 /// The tests of the `baselines` are old too: one that was assigned is often not on the base.
@@ -63,7 +77,15 @@ pub(crate) fn review_claim(
     if let Ok(change) = &change {
         seen.extend(change.earlier_tree()?.map(|tree| tree.digest()));
         (outcomes, review) = work.account_for(change, diagnostics)?;
+    } else if let Some(flaked) = work.flaked.iter().find(|flaked| flaked.is_of_a_retry) {
+        let message = format!(
+            "{} passed only a retry, and no base shows that the change left it alone",
+            some_of(&flaked.names)
+        );
+        diagnostics.problems.push(Problem::new(Code::TestsFailed, message));
     }
+    // They are judged against the base alone.
+    work.flaked.clear();
     let baselines = if plan.reviews() { baselines } else { Vec::new() };
     for before in baselines {
         let change = Change::since(before, workspace, scan)?.setting_aside(&plan.places(workspace));
@@ -127,16 +149,18 @@ impl ClaimedWork<'_> {
         with_syntax(Some(change), plan, options, |syntax| {
             let request =
                 ProofRequest::of_change(change, Against::Claim, store, plan, options, syntax);
-            let is_asked =
-                |node: &&Node| syntax.is_some_and(|syntax| self.asks(node, change, syntax));
+            let is_asked = |node: &&Node| {
+                syntax.is_some_and(|syntax| self.asks(node, change, syntax))
+                    || self.flaked_in(node).next().is_some()
+            };
             let nodes: Vec<_> = plan.nodes.values().filter(is_asked).collect();
             let mut outcomes = Vec::new();
             if !nodes.is_empty() {
                 let (context, mut runner) =
                     (RunContext::open(request, &|_| {})?, Runner::default());
                 for node in nodes {
-                    let mut outcome =
-                        self.account_for_node(NodeProver::new(&context, node, &mut runner))?;
+                    let prover = NodeProver::new(&context, node, &mut runner);
+                    let mut outcome = self.account_for_node(prover, diagnostics)?;
                     diagnostics.warnings.append(&mut outcome.warnings);
                     outcomes.push(outcome);
                 }
@@ -160,7 +184,19 @@ impl ClaimedWork<'_> {
             && (may_hold || self.results.iter().any(|(id, _)| *id == node.id))
     }
 
-    fn account_for_node(&mut self, mut prover: NodeProver<'_>) -> Result<NodeOutcome> {
+    /// The names of the flaky tests that `node` may have, if its plan asks what to make of such.
+    fn flaked_in(&self, node: &Node) -> impl Iterator<Item = &String> {
+        let may_be_its = |flaked: &&FlakedTests| {
+            node.retries() > 0 && flaked.node.as_ref().is_none_or(|id| *id == node.id)
+        };
+        self.flaked.iter().filter(may_be_its).flat_map(|flaked| &flaked.names)
+    }
+
+    fn account_for_node(
+        &mut self,
+        mut prover: NodeProver<'_>,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<NodeOutcome> {
         let node = prover.node;
         if !self.results.iter().any(|(id, _)| *id == node.id) {
             let results = match prover.context.lab.stored.on_head(node) {
@@ -175,6 +211,25 @@ impl ClaimedWork<'_> {
         let Some((_, head)) = self.results.iter().find(|(id, _)| *id == node.id) else {
             return Ok(prover.finish(Ok(())));
         };
+        let mut flaked = BTreeSet::new();
+        for name in self.flaked_in(node) {
+            let ids = head.tests.iter().map(|test| &test.id);
+            flaked.extend(ids.filter(|id| id.matches(name)).cloned());
+            if !head.all_named() {
+                let (suite, name) = name.split_once("::").unwrap_or(("", name));
+                flaked.insert(TestId::new(suite, name));
+            }
+        }
+        flaked.retain(|test| !is_flaky(node.tests.as_ref(), test));
+        if !flaked.is_empty()
+            && flaky::judge_on_head(&mut prover, &flaked, head, true)? == FlakyVerdict::Stands
+        {
+            let why =
+                prover.context.lab.secrets.mask(&prover.retry_refusal.take().unwrap_or_default());
+            let problem =
+                Problem::new(Code::TestsFailed, format!("a test failed on these files: {why}"));
+            diagnostics.problems.push(problem.hint("make it pass every time").node(&node.id));
+        }
         prover.delta = delta::of(&mut prover, head)?;
         prover.warn_if_uncompared();
         let is_listed = head.all_named() && delta::is_a_whole_list(&prover, head);

@@ -1,6 +1,6 @@
 //! When a node's `focus` may stand in for its whole command in a copy.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use crate::change::Change;
 use crate::lab::{Job, Side};
@@ -43,6 +43,27 @@ impl<'a> Focus<'a> {
         (1..=MAX_NAMES).contains(&files.len()).then_some(Self { command, files })
     }
 
+    /// On the files of `tests`, and on the changed files that hold any of `others`. `None` if a
+    /// file is not known, or `focus` cannot be given it.
+    pub(crate) fn on_tests(
+        prover: &NodeProver<'a>,
+        tests: &BTreeSet<TestId>,
+        others: &[Test],
+    ) -> Option<Self> {
+        prover.node.focus.as_ref()?;
+        let mut files: BTreeSet<_> =
+            tests.iter().map(|test| file_of(test, prover)).collect::<Option<_>>()?;
+        if let (Ok(change), Some(syntax)) = (prover.request.change, prover.request.syntax) {
+            let (reached, _) = syntax.review.files_run_by(others, &[]);
+            let holds_one = |path: &&TreePath| {
+                let name = from_cwd(path, prover.node).unwrap_or_default();
+                reached.contains(&path.to_string()) || others.iter().any(|it| it.id.is_in(name))
+            };
+            files.extend(change.paths().filter(holds_one).cloned());
+        }
+        Self::on(prover.node, files.iter().map(|file| (file, ChangeKind::Modified)), Side::Head)
+    }
+
     pub(crate) fn job_or_whole<'j, 'p: 'j>(
         focus: Option<&'j Self>,
         prover: &NodeProver<'p>,
@@ -70,6 +91,21 @@ pub(crate) fn is_plain_test_file(
     }
     from_cwd(path, node).is_some_and(|name| head.iter().any(|test| test.id.is_in(name)))
         && !is_named_by_another(path, change, syntax)
+}
+
+/// The head's file that holds `test`, as syntax or the test's id says.
+pub(crate) fn file_of(test: &TestId, prover: &NodeProver<'_>) -> Option<TreePath> {
+    let place = prover.request.syntax.and_then(|syntax| syntax.review.locate(test));
+    if let Some(place) = place.filter(|place| place.is_on_head) {
+        return TreePath::parse(place.file);
+    }
+    let paths = prover.request.scan.tree.entries().iter().map(|entry| &entry.path);
+    let mut named =
+        paths.filter(|path| from_cwd(path, prover.node).is_some_and(|name| test.is_in(name)));
+    match (named.next(), named.next()) {
+        (Some(only), None) => Some(only.clone()),
+        _ => None,
+    }
 }
 
 fn from_cwd<'p>(path: &'p TreePath, node: &Node) -> Option<&'p str> {

@@ -1,9 +1,12 @@
 //! Proves one node: runs what its rules need, in order, and lets the rules decide.
 
 pub(crate) mod baseline;
+pub(crate) mod flaky;
 pub(crate) mod focus;
 pub(crate) mod hang;
+pub(crate) mod leftovers;
 pub(crate) mod prover;
+pub(crate) mod retry;
 mod suite;
 mod variables;
 
@@ -80,7 +83,9 @@ fn run_on_head(prover: &mut NodeProver<'_>) -> Result<BothSides> {
             Ran { observed, log: Log::default() }
         }
         Some(_) | None => {
-            prover.run_in_place(ProofStep::Positive, prover.positive(ProofStep::Positive))?
+            let job = prover.positive(ProofStep::Positive);
+            let first = prover.run_in_place(ProofStep::Positive, job)?;
+            retry::past_chance_failures(prover, first)?
         }
     };
     if positive_negative::gave_a_status(node, ProofStep::Positive, &positive.observed.ending)

@@ -1,5 +1,6 @@
 //! One node while it is being proved: runs its commands in the lab, and records them.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use crate::error::wording::{count, some_of};
@@ -20,7 +21,7 @@ use crate::proof::rules::{Observed, ran_to_its_end};
 use crate::proof::{
     BaselineStanding, CommandRecord, Event, FailureAge, NodeReport, Objection, ProofStep, Verdict,
 };
-use crate::results::Test;
+use crate::results::{Test, TestId};
 use crate::review::Finding;
 
 /// Why proving a node ends early: its verdict is in, or proofgate cannot go on.
@@ -60,6 +61,8 @@ pub(crate) struct NodeOutcome {
     pub(crate) delta: Option<Delta>,
     /// What `--probe` found.
     pub(crate) unnoticed: Vec<Finding>,
+    /// The tests that failed and passed on the same files.
+    pub(crate) flaky: Vec<Finding>,
     /// A test that failed on the base passes now.
     pub(crate) mends_a_test: bool,
     /// The head's whole list of tests, to be stored if the files held still.
@@ -68,8 +71,8 @@ pub(crate) struct NodeOutcome {
 
 impl From<NodeReport> for NodeOutcome {
     fn from(report: NodeReport) -> Self {
-        let (warnings, standing, delta, unnoticed, mends_a_test, tests) = Default::default();
-        Self { report, warnings, standing, delta, unnoticed, mends_a_test, tests }
+        let (warnings, standing, delta, unnoticed, flaky, mends_a_test, tests) = Default::default();
+        Self { report, warnings, standing, delta, unnoticed, flaky, mends_a_test, tests }
     }
 }
 
@@ -113,6 +116,10 @@ pub(crate) struct NodeProver<'a> {
     pub(crate) delta: Option<Delta>,
     /// The last thing that confinement refused to a run of this node.
     pub(crate) refusal: Option<Refusal>,
+    /// The tests that were seen to fail and to pass on the same files.
+    pub(crate) flaky: BTreeMap<TestId, Finding>,
+    /// Why a failure counts although a retry passed.
+    pub(crate) retry_refusal: Option<String>,
     warnings: Vec<Problem>,
 }
 
@@ -129,6 +136,8 @@ impl<'a> NodeProver<'a> {
             base: None,
             delta: None,
             refusal: None,
+            flaky: BTreeMap::new(),
+            retry_refusal: None,
             warnings: Vec::new(),
         }
     }
@@ -136,15 +145,22 @@ impl<'a> NodeProver<'a> {
     pub(crate) fn finish(self, judged: Result<(), Objection>) -> NodeOutcome {
         let judged = judged.map_err(|objection| self.with_likeliest_remedy(objection));
         let mut mended = self.compared.made().into_iter().flat_map(|it| &it.mended);
-        let mends_a_test = mended.any(|test| !is_flaky(self.node.tests.as_ref(), test));
+        let mends_a_test = mended.any(|test| {
+            !is_flaky(self.node.tests.as_ref(), test) && !self.flaky.contains_key(test)
+        });
         let mends_a_test =
             mends_a_test || self.base.as_ref().is_some_and(|it| it.awaited_the_change);
-        let Self { context, mut report, mut delta, warnings, .. } = self;
+        let Self { context, mut report, mut delta, warnings, flaky, retry_refusal, .. } = self;
         if let Some(delta) = &mut delta {
             delta.record_in(&mut report, &context.lab.secrets);
             delta.findings.iter_mut().for_each(|it| it.node = Some(report.id.to_string()));
         }
-        if let Err(objection) = judged {
+        if let Err(mut objection) = judged {
+            if let Some(why) = retry_refusal
+                && objection.blames_a_failure()
+            {
+                objection.message += &format!("; {why}");
+            }
             report.failure_excerpt.take_if(|_| !objection.blames_a_failure());
             report.object(Objection {
                 message: context.lab.secrets.mask(&objection.message),
@@ -160,7 +176,8 @@ impl<'a> NodeProver<'a> {
                 command.output.result.clear();
             }
         }
-        NodeOutcome { delta, mends_a_test, warnings, ..report.into() }
+        let flaky = flaky.into_values().collect();
+        NodeOutcome { delta, flaky, mends_a_test, warnings, ..report.into() }
     }
 
     /// The node's positive, as `step`.

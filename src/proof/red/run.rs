@@ -6,16 +6,17 @@ use crate::error::wording::some_of;
 use crate::error::{Code, Problem};
 use crate::lab::{Job, Side, Variant};
 use crate::process::Ending;
-use crate::proof::ProofStep;
+use crate::proof::node::flaky;
 use crate::proof::node::focus::{Focus, speaks_for_the_whole};
 use crate::proof::node::hang;
-use crate::proof::node::prover::{EarlyEnd, NodeProver, doubt};
+use crate::proof::node::prover::{EarlyEnd, NodeProver, doubt, weigh};
 use crate::proof::red::new_api;
 use crate::proof::red::new_api::Pruning;
 use crate::proof::red::test_side::TestSide;
 use crate::proof::rules::red::{self, Clues, NoRed, Witnesses};
 use crate::proof::rules::suite::Compared;
-use crate::results::{Results, Status};
+use crate::proof::{Objection, ProofStep};
+use crate::results::{Results, Status, TestId};
 use crate::review::missing_names;
 
 /// What rests on a red run.
@@ -148,7 +149,12 @@ impl<'q> RedQuestion<'q> {
                 .is_some_and(|text| ran.log.holds(&prover.context.lab.secrets.mask(text))),
             load_error: ran.log.shows_a_load_error(),
         };
-        let judged = red::judge(prover.node, self.head, &ran.observed, clues);
+        let judged = match red::judge(prover.node, self.head, &ran.observed, clues) {
+            Ok(witnesses) if prover.node.retries() > 0 && !witnesses.is_empty() => {
+                self.without_chance_failures(prover, witnesses, red)?
+            }
+            judged => judged,
+        };
         let hiding = copy.caveats.iter().find(|caveat| caveat.may_hide_the_change());
         let lack = copy.caveats.iter().find(|caveat| caveat.is_a_gap());
         let timed_out = ran.observed.ending == Ending::Timeout;
@@ -174,6 +180,54 @@ impl<'q> RedQuestion<'q> {
             Vec::new()
         };
         Ok(RedAnswer { results, witnesses, missing, left_out: HashMap::new() })
+    }
+
+    /// The `witnesses` that fail in every repetition of the `red` run.
+    fn without_chance_failures(
+        &self,
+        prover: &mut NodeProver<'_>,
+        witnesses: Witnesses,
+        red: Job<'_>,
+    ) -> Result<Result<Witnesses, NoRed>, EarlyEnd> {
+        let is_in = |list: &[TestId], test: &TestId| list.binary_search(test).is_ok();
+        // On the base's code, a test that the change left alone does what it did on the base.
+        let passed_on_the_base = |test: &TestId| {
+            self.variant.side == Side::Before
+                && self.compared.made().is_some_and(|made| {
+                    ![&made.mended, &made.added, &made.unskipped].iter().any(|it| is_in(it, test))
+                })
+                && !flaky::is_added_or_edited(prover, test, self.head)
+        };
+        let mut left = flaky::subset(&witnesses, |test| {
+            !prover.flaky.contains_key(test) && !passed_on_the_base(test)
+        });
+        // Advice does not pay for a second run of tests that are new.
+        let is_spared = |test: &TestId| {
+            self.stakes == Stakes::Advice
+                && self.compared.made().is_some_and(|made| is_in(&made.added, test))
+        };
+        for _ in 0..prover.node.retries() {
+            if left.iter().all(is_spared) {
+                break;
+            }
+            let job = Job { name: ProofStep::Retry.name(), ..red };
+            let again = weigh(prover.run_in_copy(ProofStep::Retry, &self.variant, job))?;
+            if let Some(results) = again.ok().and_then(|(ran, _)| ran.observed.results)
+                && results.counted()
+            {
+                let passes = red::passes_in(&results);
+                left.retain(|test| !passes(test));
+            }
+        }
+        flaky::excuse(prover, &(&witnesses - &left), "that was without the change");
+        if left.is_empty() {
+            let message = format!(
+                "the only tests that fail without the change are flaky: {}",
+                some_of(&witnesses)
+            );
+            return Ok(Err(NoRed::Passes(Objection::new(Code::NeverRed, ProofStep::Red, message))));
+        }
+        Ok(Ok(left))
     }
 
     /// Whether advice can do without the control run: the base passed in a copy, or here tests

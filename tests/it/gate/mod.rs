@@ -6,6 +6,7 @@ mod checkouts;
 mod compare;
 mod conftest;
 
+mod flaky;
 mod focus;
 mod generate;
 mod heads_code;

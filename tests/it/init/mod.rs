@@ -59,7 +59,7 @@ fn writes_a_plan_at_the_top_and_says_what_comes_next() {
     evidence = "Every test passes"
     positive = "go test -json -count=1 ./..."
     focus = '''go test -json -count=1 $(printf '%s\n' $PROOFGATE_TESTS | sed 's|^|./|; s|[^/]*$||')'''
-    tests = { compare = true }
+    tests = { compare = true, retries = 1 }
     red = { keep = ["**/*_test.go", "**/testdata/**"], each_change = true }
     "#);
 }
