@@ -12,7 +12,7 @@ pub(super) struct Args {
     /// Also write a CI job; a plan that is there already is kept
     #[arg(long, value_name = "VENDOR")]
     ci: Option<Vendor>,
-    /// Spread the plan's nodes over N jobs, and check their receipts in one more
+    /// Spread the nodes and their test files over N jobs, and check their receipts in one more
     #[arg(long, value_name = "N", requires = "ci", value_parser = clap::value_parser!(u8).range(1..=200))]
     shards: Option<u8>,
     /// Where the job gets proofgate: ARCHIVE_URL#SHA256, GIT_URL#COMMIT or a path [default: the CI variable PROOFGATE_SOURCE]

@@ -61,6 +61,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let unstaged = if args.warn_unstaged { project.workspace.unstaged()? } else { Vec::new() };
     let mut options = ProofOptions {
         only: chosen(&plan, &args.nodes, args.shard)?,
+        shard: args.shard,
         affected: args.affected,
         use_cache: true,
         waivers: true,

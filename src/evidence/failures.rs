@@ -154,7 +154,7 @@ impl SeenRun {
     pub(super) fn of_node(node: &NodeReport, finished_at: Timestamp) -> Option<Self> {
         let counts = node.tests?;
         let failed = match (counts.failed, node.verdict) {
-            (0, Verdict::Proved) => None,
+            (0, Verdict::Proved) if node.part.is_none() => None,
             (0, _) | (_, Verdict::Proved) => return None,
             _ => Some(FailedTests::new(&node.failed_tests, counts)),
         };

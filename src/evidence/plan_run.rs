@@ -84,7 +84,7 @@ impl<'a> PositiveRun<'a> {
         let counts = report.tests.unwrap_or_default();
         let has_failed = counts.failed > 0 || !positive.ending.is_success();
         let outcome = match (report.verdict == Verdict::Proved, has_failed) {
-            (true, false) if counts.passed > 0 => Outcome::Pass,
+            (true, false) if counts.passed > 0 && report.part.is_none() => Outcome::Pass,
             (false, true) if counts.failed > 0 => Outcome::Fail,
             (false, true) => Outcome::Unreadable,
             _ => return None,

@@ -56,7 +56,8 @@ pub(crate) fn init(directory: &Path, job: Option<&JobOptions>) -> Result<Setup> 
 
     let base_missing = workspace.base(None)?.err().filter(|_| existing.is_none());
     let top_level = workspace.git().map_or(root, Git::top_level);
-    let job = match job {
+    let shards = job.map_or(1, |options| options.shards);
+    let mut job = match job {
         Some(options) => {
             let folder = root.strip_prefix(top_level).unwrap_or(Path::new("")).to_string_lossy();
             let site =
@@ -70,12 +71,16 @@ pub(crate) fn init(directory: &Path, job: Option<&JobOptions>) -> Result<Setup> 
         None => {
             let job_file = job.as_ref().and_then(|job| job.path.strip_prefix(root).ok());
             let (path, text) = (root.join(FILE_NAMES[0]), plan::text(&suites, &left_out, job_file));
+            let text = if shards > 1 { ci::shards::with_split(&path, text) } else { text };
             write::create(&path, text.as_bytes(), Access::Everyone)?;
             let nodes = plan::nodes(&suites).into_iter().map(|it| (it.id, it.command.to_owned()));
             Some(WrittenPlan { path, nodes: nodes.collect(), left_out })
         }
     };
-    if let Some(job) = &job {
+    if let Some(job) = &mut job {
+        if shards > 1 {
+            job.shards_advice = existing_plan(root).and_then(|it| ci::shards::advice(&it, shards));
+        }
         write::create(&job.path, job.text.as_bytes(), Access::Everyone)?;
     }
     Ok(Setup { plan, job, base_missing })

@@ -83,7 +83,9 @@ impl<'a> StoredResults<'a> {
         if stored.is_trusted
             && let Some(before) = stored.before
         {
-            let load = |node: &Node| Some((node.id.clone(), stored.load(key(node, before))?));
+            let load = |node: &Node| {
+                Some((node.id.clone(), stored.load(key(node, Side::Before, before))?))
+            };
             stored.earlier = nodes.into_iter().filter_map(load).collect();
         }
         Ok(stored)
@@ -94,9 +96,25 @@ impl<'a> StoredResults<'a> {
         self.earlier.get(&node.id).map(Vec::as_slice)
     }
 
+    /// The same for a node that may be one part of the plan's. The tests of the whole serve too,
+    /// if each names its file.
+    pub(crate) fn earlier_in_part(&self, node: &Node) -> Option<Vec<Test>> {
+        let Some(part) = &node.part else { return self.earlier(node).map(<[Test]>::to_vec) };
+        if !self.is_trusted {
+            return None;
+        }
+        self.load(key(node, Side::Before, self.before?)).or_else(|| {
+            let files: HashSet<_> = part.before.split(' ').collect();
+            let mut tests = self.earlier(node)?.to_vec();
+            tests.retain(|test| test.id.suite().is_some_and(|suite| files.contains(suite)));
+            let named: HashSet<_> = tests.iter().filter_map(|test| test.id.suite()).collect();
+            (named.len() == files.len()).then_some(tests.clone())
+        })
+    }
+
     /// The node's tests, as an earlier run on the present files reported them.
     pub(crate) fn on_head(&self, node: &Node) -> Option<Vec<Test>> {
-        if self.is_trusted { self.load(key(node, self.head?)) } else { None }
+        if self.is_trusted { self.load(key(node, Side::Head, self.head?)) } else { None }
     }
 
     /// Stores the whole list of the node's tests on one side, unless its runner chose only some.
@@ -121,7 +139,7 @@ impl<'a> StoredResults<'a> {
         let bytes = serde_json::to_vec(&records).expect("it is a list");
         let _only_a_cache = self.store.folder(FOLDER).and_then(|folder| {
             store::prune_unused(&folder, KEPT - 1);
-            write::replace_cache(&folder.join(key(node, content).to_string()), &bytes)
+            write::replace_cache(&folder.join(key(node, side, content).to_string()), &bytes)
         });
     }
 
@@ -151,13 +169,16 @@ fn choosing_tests(lab: &LabSetup<'_>, nodes: &[&Node]) -> HashSet<NodeId> {
 }
 
 /// All that the node's results are taken to depend on. Ignored files and services are no part of it.
-fn key(node: &Node, content: Digest) -> Digest {
+fn key(node: &Node, side: Side, content: Digest) -> Digest {
     let mut hasher = Hasher::default();
     hasher.field(FORMAT);
     hasher.field(content.0);
     hasher.field(node.cwd.as_str());
     hasher.field([u8::from(node.isolate)]);
     node.shell.argv(&node.positive).for_each(|word| hasher.field(word));
+    if let Some(part) = &node.part {
+        hasher.field(if side == Side::Before { &part.before } else { &part.head });
+    }
     // These differ between a terminal, an agent's hook and two CI jobs, and no test's existence does by them.
     let incidental = ["TERM", "SHELL", "TMPDIR", "RUNNER_TEMP"];
     for (name, value) in

@@ -68,6 +68,8 @@ pub(super) struct NodeFile {
     pub(super) red: Option<RedFile>,
     /// A command that runs only the test files in `$PROOFGATE_TESTS`, and names each test as `positive` does.
     pub(super) focus: Option<String>,
+    /// `--shard I/N` divides the node's test files, through `focus`.
+    pub(super) split: bool,
     /// Nodes that must be proved first.
     pub(super) dependencies: Vec<NodeId>,
     pub(super) timeout: Option<Period>,
@@ -109,6 +111,9 @@ pub(crate) struct Tests {
     /// How often a failed run is repeated, to tell a flaky test from a broken one.
     #[serde(skip_serializing_if = "is_zero")]
     pub(crate) retries: u8,
+    /// Set for one part of a split node, which need pass no test: the fewest that it must report.
+    #[serde(skip)]
+    pub(crate) listed_in_part: Option<usize>,
 }
 
 /// The positive must fail without the change.

@@ -29,7 +29,7 @@ pub(crate) use file::{
 };
 pub(crate) use graph::dependency_order;
 pub(crate) use id::{Id, NodeId};
-pub(crate) use node::{HoldsOn, Node, Without};
+pub(crate) use node::{HoldsOn, Node, Part, Without};
 pub(crate) use protect::{Protect, parse_settings};
 pub(crate) use select::Shard;
 pub(crate) use trust::{CertificateRules, Trust, Waiver};

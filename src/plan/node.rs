@@ -16,7 +16,7 @@ const DEFAULT_TIMEOUT: Period = Period(Duration::from_secs(5 * 60));
 const DEFAULT_OUTPUT_LIMIT: u64 = 64 << 20;
 
 /// The keys whose change makes an earlier verdict worthless. Stored states hold their digest.
-const CONTRACT_KEYS: [&str; 15] = [
+const CONTRACT_KEYS: [&str; 16] = [
     "evidence",
     "positive",
     "negative",
@@ -24,6 +24,7 @@ const CONTRACT_KEYS: [&str; 15] = [
     "tests",
     "red",
     "focus",
+    "split",
     "dependencies",
     "cwd",
     "shell",
@@ -47,6 +48,9 @@ pub(crate) struct Node {
     pub(crate) red: Option<Red>,
     /// Runs only the test files in `$PROOFGATE_TESTS`: paths from `cwd`, with a space between two.
     pub(crate) focus: Option<String>,
+    pub(crate) split: bool,
+    /// Present if this stands for one shard's part of the plan's node.
+    pub(crate) part: Option<Part>,
     /// Sorted and distinct.
     pub(crate) dependencies: Vec<NodeId>,
     pub(crate) timeout: Period,
@@ -66,6 +70,16 @@ pub(crate) struct Node {
     pub(crate) gate: Option<Gate>,
     /// The digest of what decides the node's verdict, as it is written.
     pub(crate) contract: Digest,
+}
+
+/// The test files that one shard runs of a node, as `$PROOFGATE_TESTS` holds them.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Part {
+    pub(crate) head: String,
+    /// Those of the base.
+    pub(crate) before: String,
+    /// The first part has every test file that the change touches.
+    pub(crate) is_first: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -139,6 +153,28 @@ impl Node {
         Self::resolve(id, file, &PlanFile::default(), &serde_json::Value::Null)
     }
 
+    /// The node that runs only `part`, in which its runner has `listed_tests`. `min` and
+    /// `must_pass` hold of all the parts together.
+    pub(crate) fn of_part(&self, part: Part, listed_tests: usize) -> Self {
+        let of_part = |rule: Tests| Tests {
+            min: 0,
+            must_pass: Vec::new(),
+            listed_in_part: Some(listed_tests),
+            ..rule
+        };
+        Self {
+            positive: self.focus.clone().unwrap_or_default(),
+            tests: self.tests.clone().map(of_part),
+            part: Some(part),
+            ..self.clone()
+        }
+    }
+
+    /// Whether it is a part that has none of the changed test files.
+    pub(crate) fn is_a_later_part(&self) -> bool {
+        self.part.as_ref().is_some_and(|part| !part.is_first)
+    }
+
     /// The files that its `red` takes for the tests.
     pub(crate) fn kept_files(&self) -> Option<&Globs> {
         match &self.red.as_ref()?.without {
@@ -177,6 +213,8 @@ impl Node {
             tests,
             red: file.red.map(Red::from),
             focus: file.focus,
+            split: file.split,
+            part: None,
             dependencies: file.dependencies,
             timeout: file.timeout.or(defaults.timeout).unwrap_or(DEFAULT_TIMEOUT),
             output_limit: file

@@ -18,6 +18,12 @@ pub(crate) struct Shard {
     pub(crate) count: usize,
 }
 
+impl Shard {
+    pub(crate) fn is_first(self) -> bool {
+        self.index == 1
+    }
+}
+
 impl FromStr for Shard {
     type Err = &'static str;
 
@@ -51,7 +57,8 @@ impl Plan {
         Ok(reach(named, &self.dependencies()).into_iter().cloned().collect())
     }
 
-    /// One shard's nodes. Nodes that are connected by dependencies stay together.
+    /// One shard's nodes. Nodes that are connected by dependencies stay together. Every shard has
+    /// those with `split`, and what they depend on.
     pub(crate) fn shard(&self, shard: Shard) -> BTreeSet<NodeId> {
         let mut neighbours = self.dependents();
         self.dependencies()
@@ -66,15 +73,20 @@ impl Plan {
                 groups.push(group);
             }
         }
+        let split = self.nodes.values().filter(|node| node.split).map(|node| &node.id);
+        let shared = reach(split, &self.dependencies());
+        groups.retain(|group| !group.is_subset(&shared));
         // The largest group first, each onto the lightest shard.
         groups.sort_by_key(|group| Reverse(group.len()));
         let mut loads: BTreeSet<(usize, usize)> =
             (1..=shard.count.min(groups.len())).map(|index| (0, index)).collect();
-        let mut own = BTreeSet::new();
+        let mut own: BTreeSet<_> = shared.into_iter().cloned().collect();
+        // The first shard also runs the changed test files, so whole nodes start at the last.
+        let place = if own.is_empty() { shard.index } else { shard.count + 1 - shard.index };
         for group in groups {
             let Some((load, index)) = loads.pop_first() else { break };
             loads.insert((load + group.len(), index));
-            if index == shard.index {
+            if index == place {
                 own.extend(group.into_iter().cloned());
             }
         }

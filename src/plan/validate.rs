@@ -124,6 +124,12 @@ fn node_keys(id: &str, node: &NodeFile, decoded_whole: bool, faults: &mut Faults
         }
     }
 
+    let has_focus = node.focus.is_some() || refused(faults, &["focus"]);
+    let counts_tests = has_tests || node.tests.is_none() && node.red.is_some() && !has_negative;
+    if node.split && !(has_focus && counts_tests) {
+        faults.invalid(&["node", id, "split"], "`split` needs `focus` and `tests`");
+    }
+
     if let Some(written) = &node.negative_exit {
         let statuses = match written {
             OneOrMany::One(status) => std::slice::from_ref(status),

@@ -5,7 +5,7 @@ use super::{KnownBaseline, Objection, Observer, ProofOptions};
 use crate::change::{Change, ChangeSources};
 use crate::error::Result;
 use crate::lab::{Lab, LabSetup};
-use crate::plan::{EarlierPlan, Node, Plan};
+use crate::plan::{EarlierPlan, Node, Plan, Shard};
 use crate::review::SourceReview;
 use crate::store::Store;
 use crate::workspace::{Scan, Workspace};
@@ -99,6 +99,17 @@ impl<'a> ProofRequest<'a> {
 
     pub(crate) fn change(&self) -> Result<&'a Change<'a>, Objection> {
         self.change.map_err(Objection::clone)
+    }
+
+    /// The shard, if it is one of several and the plan splits a node.
+    pub(crate) fn split_shard(&self) -> Option<Shard> {
+        let shard = self.options.shard?;
+        (shard.count > 1 && self.plan.nodes.values().any(|node| node.split)).then_some(shard)
+    }
+
+    /// The first shard of a split plan reviews all that needs no run, so that it is held only once.
+    pub(crate) fn leaves_the_review_to_another(&self) -> bool {
+        self.split_shard().is_some_and(|shard| !shard.is_first())
     }
 
     pub(crate) fn history(&self) -> Option<&'a BaseHistory> {

@@ -5,6 +5,7 @@
 //! | `gates` | The entry points of `run`, of a stop and of a claim |
 //! | `schedule` | Which nodes run, in which order, and what they did to the files |
 //! | `node` | Runs one node's commands |
+//! | `split` | Which of a node's test files a shard runs |
 //! | `delta` | What the change did to each of a node's tests |
 //! | `red` | Which tests fail without the change |
 //! | `rules` | The verdicts, as pure functions |
@@ -23,6 +24,7 @@ mod recheck;
 mod red;
 mod rules;
 mod schedule;
+mod split;
 #[cfg(test)]
 mod tests;
 
@@ -41,6 +43,7 @@ pub(crate) use outcome::{
     CommandRecord, NewApiTest, NodeReport, Objection, ProofStep, TestChanges, Verdict,
 };
 pub(crate) use rules::old_failure::BaselineResult;
+pub(crate) use split::{Lister, PartRecord, gap_in_parts};
 
 fn milliseconds(duration: Duration) -> u64 {
     u64::try_from(duration.as_millis()).unwrap_or(u64::MAX)

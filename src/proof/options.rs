@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use super::{NodeReport, ProofStep, ProtectedMode};
 use crate::digest::Digest;
-use crate::plan::{Node, NodeId};
+use crate::plan::{Node, NodeId, Shard};
 use crate::probe::{ProbeBudget, ProbeProgress};
 use crate::results::Counts;
 use crate::workspace::is_reviewed_event;
@@ -16,6 +16,8 @@ use crate::workspace::is_reviewed_event;
 pub(crate) struct ProofOptions {
     /// Exactly the nodes to prove, if not all. A dependency that is not among them does not block.
     pub(crate) only: Option<BTreeSet<NodeId>>,
+    /// `--shard`, for the nodes that have `split`. `only` has its nodes.
+    pub(crate) shard: Option<Shard>,
     /// Leave out the nodes that the change since the base does not affect.
     pub(crate) affected: bool,
     /// In place of the plan's `jobs`.
@@ -67,6 +69,7 @@ impl Default for ProofOptions {
     fn default() -> Self {
         Self {
             only: None,
+            shard: None,
             affected: false,
             jobs: None,
             fail_fast: false,

@@ -11,6 +11,7 @@ use crate::error::{Code, Exit};
 use crate::plan::{Node, NodeId, Waiver};
 use crate::probe::ProbeCounts;
 use crate::process::Ending;
+use crate::proof::PartRecord;
 use crate::results::Counts;
 use crate::store::Output;
 
@@ -211,6 +212,9 @@ pub(crate) struct NodeReport {
     pub(crate) evidence: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) tests: Option<Counts>,
+    /// Present if only one shard's part of its test files ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) part: Option<PartRecord>,
     /// Every test that failed on the head, excused or not.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) failed_tests: Vec<String>,
@@ -257,6 +261,7 @@ impl NodeReport {
             objection: None,
             evidence: node.evidence.clone(),
             tests: None,
+            part: None,
             failed_tests: Vec::new(),
             failure_excerpt: None,
             change: None,

@@ -24,14 +24,14 @@ pub(super) fn probe_change(
     let request = &context.request;
     let nothing_probed =
         |cause: &str| Problem::new(Code::NotProbed, format!("nothing was probed: {cause}"));
+    if request.leaves_the_review_to_another() && outcomes.iter().all(|it| !may_probe(context, it)) {
+        return Ok(Vec::new());
+    }
     if let Err(objection) = request.change {
         return Ok(vec![nothing_probed(&objection.message).hint(&objection.hint)]);
     }
     let node_of = |outcome: &NodeOutcome| &request.plan.nodes[&outcome.report.id];
-    let has_a_suite = |outcome: &NodeOutcome| {
-        node_of(outcome).tests.is_some()
-            && !matches!(outcome.report.verdict, Verdict::Exempt | Verdict::Unaffected)
-    };
+    let has_a_suite = |outcome: &NodeOutcome| may_probe(context, outcome);
     let files = request.syntax.map(|syntax| syntax.review.alterable_files()).unwrap_or_default();
     let suites = outcomes.iter().filter(|outcome| has_a_suite(outcome));
     let root_runs: Vec<_> =
@@ -73,6 +73,13 @@ pub(super) fn probe_change(
         .into_iter()
         .chain(request.syntax.and_then(|it| unread(it.review)))
         .collect())
+}
+
+/// Of a split node, the first shard probes, with all its tests.
+fn may_probe(context: &RunContext<'_>, outcome: &NodeOutcome) -> bool {
+    context.request.plan.nodes[&outcome.report.id].tests.is_some()
+        && !matches!(outcome.report.verdict, Verdict::Exempt | Verdict::Unaffected)
+        && !outcome.part.as_ref().is_some_and(|part| part.is_a_later_part())
 }
 
 /// Without this warning, such a change would read as one with no line to probe.

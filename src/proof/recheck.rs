@@ -1,10 +1,10 @@
 //! Decides a node again from what a receipt records of its commands, believing no stated verdict.
 
-use super::rules::suite::Excused;
+use super::rules::suite::{Excused, means_no_failure};
 use super::rules::{Observed, positive_negative};
 use super::{CommandRecord, NodeReport, ProofStep, Verdict};
 use crate::error::wording::{count, some_of};
-use crate::plan::{Node, Tests, Without};
+use crate::plan::{Node, Part, Tests, Without};
 use crate::process::Ending;
 use crate::results::TestId;
 
@@ -25,6 +25,11 @@ impl NodeReport {
         if self.contract != node.contract {
             return Err("it was proved under another contract".to_owned());
         }
+        let node = match &self.part {
+            Some(_) if !node.split => return Err("only a part of it ran".to_owned()),
+            Some(_) => &node.of_part(Part::default(), 0),
+            None => node,
+        };
 
         let positive = self.record_of(ProofStep::Positive, &node.positive)?;
         let negative = node
@@ -65,6 +70,10 @@ impl NodeReport {
         }
     }
 
+    pub(super) fn has_a_failure_matching(&self, pattern: &str) -> bool {
+        self.failed_tests.iter().any(|shown| is_meant(shown, pattern))
+    }
+
     fn record_of(&self, step: ProofStep, command: &str) -> Result<&CommandRecord, String> {
         let record =
             self.command(step).ok_or_else(|| format!("{} is not recorded", step.subject()))?;
@@ -77,12 +86,8 @@ impl NodeReport {
 
     fn recheck_suite(&self, rule: &Tests, ending: &Ending) -> Result<(), String> {
         let counts = self.tests.ok_or("no test results are recorded")?;
-        let is_flaky = |shown: &String| {
-            let splits = shown.match_indices("::").map(|(at, _)| (&shown[..at], &shown[at + 2..]));
-            splits.chain([("", shown.as_str())]).any(|(suite, name)| {
-                rule.flaky.iter().any(|pattern| TestId::new(suite, name).matches(pattern))
-            })
-        };
+        let is_flaky = |shown: &String| rule.flaky.iter().any(|pattern| is_meant(shown, pattern));
+        let is_a_part = self.part.is_some();
         let regressed = self.change.iter().flat_map(|change| &change.regressed);
         let failed = self.failed_tests.iter().filter(|_| !rule.allow_old_failures);
         let unexcused: Vec<_> = failed.chain(regressed).filter(|test| !is_flaky(test)).collect();
@@ -90,9 +95,12 @@ impl NodeReport {
             Err(format!("tests failed: {}", some_of(unexcused)))
         } else if counts.failed > 0 && self.failed_tests.is_empty() {
             Err(format!("{} failed", count(counts.failed, "test")))
-        } else if counts.passed < rule.min.max(1) {
+        } else if counts.passed < rule.min.max(1) && !is_a_part {
             Err(format!("only {} passed", count(counts.passed, "test")))
-        } else if ending.is_success() || ending.exit().is_some() && !self.failed_tests.is_empty() {
+        } else if ending.is_success()
+            || ending.exit().is_some() && !self.failed_tests.is_empty()
+            || is_a_part && counts.passed == 0 && means_no_failure(ending)
+        {
             Ok(())
         } else {
             Err(format!("the positive command {ending}"))
@@ -124,6 +132,12 @@ impl NodeReport {
             Ok(())
         }
     }
+}
+
+/// Whether `pattern` means the test whose id is `shown`, wherever its suite ends.
+fn is_meant(shown: &str, pattern: &str) -> bool {
+    let splits = shown.match_indices("::").map(|(at, _)| (&shown[..at], &shown[at + 2..]));
+    splits.chain([("", shown)]).any(|(suite, name)| TestId::new(suite, name).matches(pattern))
 }
 
 /// Whether masking secrets in `command` can have given `recorded`.

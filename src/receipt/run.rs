@@ -116,7 +116,7 @@ impl Statement<RunPredicate> {
     pub(crate) fn of_run(command: &str, run: &Run, plan: &Plan, workspace: &Workspace) -> Self {
         let tree = run.scan.tree.digest();
         let name = || plan.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let ran = run.nodes.iter().filter(|report| !report.commands.is_empty());
+        let ran = run.nodes.iter().filter(|it| !it.commands.is_empty() && it.part.is_none());
         let ran = ran.filter_map(|report| plan.nodes.get(&report.id));
         let predicate = RunPredicate {
             tool: Tool::current(),

@@ -59,8 +59,8 @@ impl Report for InitReport {
         page.line("  run `proofgate replay` to see what it makes of your last 10 commits");
         if let Some(job) = job {
             job_steps(job, page);
-            if plan.as_ref().is_some_and(|plan| plan.nodes.len() < job.shards.into()) {
-                page.line("  split the suite into more nodes: a shard takes whole nodes, so some have none");
+            if let Some(advice) = &job.shards_advice {
+                page.text("  ").line(advice);
             }
         }
     }

@@ -8,8 +8,11 @@ use serde::Serialize;
 use super::{Admitted, VerifyRequest};
 use crate::error::wording::some_of;
 use crate::error::{Code, Diagnostics, Problem, Result};
-use crate::plan::{EarlierPlan, Node, NodeId, Plan, Waiver};
-use crate::proof::{NodeReport, ProtectedMode, Verdict};
+use crate::plan::{EarlierPlan, Node, NodeId, Plan, Shard, Waiver};
+use crate::proof::{NodeReport, ProtectedMode, Verdict, gap_in_parts};
+
+/// A receipt states its own numbers, and no message needs more.
+const MAX_SHARDS: usize = 10_000;
 
 #[derive(Debug, Serialize)]
 pub(crate) struct NodeCoverage {
@@ -90,8 +93,52 @@ impl<'a> PlanCoverage<'a> {
             let message = format!("no receipt ran {}{}", some_of(missing), self.absent_shards());
             diagnostics.problems.push(Problem::new(Code::NodesMissing, message));
         }
+        for (id, standing) in standings.iter_mut().filter(|(_, it)| **it == Coverage::Proved) {
+            if let Some(gap) = self.gap_among_parts(&self.plan.nodes[*id]) {
+                let is_missing = gap.code == Code::NodesMissing;
+                *standing = if is_missing { Coverage::Missing } else { Coverage::NotProved };
+                diagnostics.problems.push(gap.node(*id));
+            }
+        }
+        diagnostics.problems.extend(self.missing_review());
         let standing = |(id, standing): (&NodeId, _)| NodeCoverage { id: id.clone(), standing };
         standings.into_iter().map(standing).collect()
+    }
+
+    /// Of a plan that splits a node, only the first shard holds a change to the rules.
+    fn missing_review(&self) -> Option<Problem> {
+        let has_reviewed = |it: &Admitted| it.run.shard.is_none_or(Shard::is_first);
+        let is_split = self.plan.nodes.values().any(|node| node.split);
+        (is_split && !self.runs.iter().any(has_reviewed)).then(|| {
+            Problem::new(
+                Code::NodesMissing,
+                "no receipt is of the first shard, which reviews the change",
+            )
+        })
+    }
+
+    /// What is left unproved of a node of which only parts ran.
+    fn gap_among_parts(&self, node: &Node) -> Option<Problem> {
+        let (mut reports, mut divisions) = (Vec::new(), BTreeSet::new());
+        for Admitted { run, .. } in self.runs {
+            let ran = |it: &&NodeReport| it.id == node.id && it.verdict != Verdict::Unaffected;
+            for report in run.nodes.iter().filter(ran) {
+                report.part.as_ref()?;
+                reports.push(report);
+                let base = run.base.as_ref().map(|base| base.commit.as_str());
+                divisions.insert((base, run.shard.map(|shard| shard.count)));
+            }
+        }
+        if divisions.len() > 1 {
+            let message =
+                format!("the parts of `{}` have different bases or numbers of shards", node.id);
+            return Some(Problem::new(Code::NotProved, message).hint("run all the shards again"));
+        }
+        let mut gap = gap_in_parts(node, &reports)?;
+        if gap.code == Code::NodesMissing {
+            gap.message += &self.absent_shards();
+        }
+        Some(gap)
     }
 
     fn judge_node(
@@ -129,8 +176,10 @@ impl<'a> PlanCoverage<'a> {
         let given: BTreeSet<_> =
             self.runs.iter().filter_map(|it| it.run.shard).map(|it| (it.count, it.index)).collect();
         let Some((count, _)) = given.first().copied() else { return String::new() };
-        // Shards beyond the number of nodes are empty.
-        let absent: Vec<_> = (1..=count.min(self.plan.nodes.len()))
+        // Shards beyond the number of nodes, or of a node's test files, are empty.
+        let reports = self.runs.iter().flat_map(|it| &it.run.nodes);
+        let files = reports.filter_map(|it| Some(it.part.as_ref()?.listed)).max().unwrap_or(0);
+        let absent: Vec<_> = (1..=count.min(self.plan.nodes.len().max(files)).min(MAX_SHARDS))
             .filter(|index| !given.contains(&(count, *index)))
             .map(|index| format!("{index}/{count}"))
             .collect();

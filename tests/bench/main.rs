@@ -13,6 +13,7 @@ mod figure;
 mod gate;
 mod project;
 mod review;
+mod shards;
 mod trace;
 mod tree;
 
@@ -33,6 +34,7 @@ const MEASUREMENTS: &[(&str, Measurement)] = &[
     ("change-code", change::of_code_alone),
     ("change-fix", copies::fix_with_its_test),
     ("change-stop", copies::stop_with_a_rewritten_test),
+    ("change-shards", shards::longest_of_four),
     ("review-syntax", review::syntax),
     ("review-memory", review::memory),
     ("review-moves", review::moves),

@@ -22,7 +22,7 @@ workflow:
 /// Any merge request can write the caches that the others read, so the stored results travel as an
 /// artifact of the default branch. Without them the base is run afresh.
 const FETCH_RESULTS: &str = r#"results="${CI_API_V4_URL:-}/projects/$CI_PROJECT_ID/jobs/artifacts/${CI_DEFAULT_BRANCH:-}/raw/proofgate-out/results.tar"
-if [ -n "${CI_JOB_TOKEN:-}" ] && curl -fsL -o /tmp/proofgate/results.tar "$results?job=proofgate&job_token=$CI_JOB_TOKEN"; then
+if [ -n "${CI_JOB_TOKEN:-}" ] && curl -fsL -o /tmp/proofgate/results.tar "$results?job=JOB_NAME&job_token=$CI_JOB_TOKEN"; then
   tar -xf /tmp/proofgate/results.tar
 fi"#;
 
@@ -55,15 +55,12 @@ pub(super) fn pipeline(
         ),
     };
     let mut script = site.install(suites);
-    let mut keep_results = String::new();
-    if options.shards == 1 {
-        script.push(FETCH_RESULTS.to_owned());
-        let pack = format!(
-            "tar -cf proofgate-out/results.tar {} || true",
-            shell_word(&site.results_folder())
-        );
-        keep_results = format!("    - {}\n", quoted(&pack));
-    }
+    // GitLab calls a parallel job `proofgate-shard 1/4`.
+    let number = if options.shards == 1 { "" } else { "%20$CI_NODE_INDEX%2F$CI_NODE_TOTAL" };
+    script.push(FETCH_RESULTS.replace("JOB_NAME", &format!("{name}{number}")));
+    let pack =
+        format!("tar -cf proofgate-out/results.tar {} || true", shell_word(&site.results_folder()));
+    let keep_results = format!("    - {}\n", quoted(&pack));
     script.push(format!("LABELS=\"${{CI_MERGE_REQUEST_LABELS:-}}\"\n{READ_LABELS}"));
     script.push(format!(
         "{} run --base auto --probe --accept-protected \"$accept\" --junit /tmp/proofgate/out/junit.xml{flags}",

@@ -2,6 +2,7 @@
 
 mod github;
 mod gitlab;
+pub(super) mod shards;
 mod source;
 mod tools;
 
@@ -50,7 +51,8 @@ pub(crate) struct CiJob {
     pub(crate) step: Option<String>,
     /// Whether the job waits for the variable `PROOFGATE_SOURCE`.
     pub(crate) needs_source: bool,
-    pub(crate) shards: u8,
+    /// What the plan needs for each shard to have work.
+    pub(crate) shards_advice: Option<String>,
 }
 
 pub(super) fn job(options: &JobOptions, site: &Site, suites: &[DetectedSuite]) -> Result<CiJob> {
@@ -80,7 +82,7 @@ pub(super) fn job(options: &JobOptions, site: &Site, suites: &[DetectedSuite]) -
         step: (file == github::FILE && path.parent().is_some_and(Path::exists))
             .then(|| github::step(site)),
         needs_source: options.source.is_none(),
-        shards: options.shards,
+        shards_advice: None,
         path,
     })
 }

@@ -1,6 +1,7 @@
 //! Protected changes: what the base has a say in, and a reviewer can allow.
 
 pub(super) mod review;
+mod shards;
 
 use serde::{Deserialize, Serialize};
 
@@ -48,6 +49,7 @@ pub(crate) fn rule_changes(
     let ProofRequest { workspace, plan, options, scan, .. } = *request;
     match (&history.base, &history.base_plan) {
         _ if !options.uses_base => {}
+        (Ok(_), _) if request.leaves_the_review_to_another() => {}
         (Ok(_), Some(rules)) if rules.written.is_null() => {
             let description = "the base's plan does not parse, so every rule may have changed";
             return Ok(vec![Concern::of_content(description.to_owned(), scan.tree.digest())]);
@@ -102,7 +104,12 @@ pub(crate) fn settle(
     let gated = review.concerns();
     let vanished: Vec<_> = nodes.iter().flat_map(vanished_tests).collect();
     let digest = Concern::digest_of(&[&rule_changes[..], &vanished, &gated, &uncompared].concat());
-    let approval = Approval::of(digest, options);
+    let own = Approval::of(digest, options);
+    let approval = match shards::common_digest(request).map(|it| Approval::of(it, options)) {
+        Some(common) if common.accepted => common,
+        Some(common) if !own.accepted && !shards::holds_every_edit(request, nodes) => common,
+        Some(_) | None => own,
+    };
     for node in nodes.iter_mut().filter(|node| node.uncompared.is_some() && node.waiver.is_none()) {
         approval.settle_comparison(node, diagnostics);
     }

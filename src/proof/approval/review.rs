@@ -44,8 +44,9 @@ impl Review {
         warnings: &mut Vec<Problem>,
     ) -> Self {
         let mut findings = Vec::new();
+        let reads_the_syntax = request.plan.reviews() && !request.leaves_the_review_to_another();
         if let Some(syntax) = request.syntax
-            && request.plan.reviews()
+            && reads_the_syntax
         {
             findings = left_to_the_whole_run(request, syntax.review, outcomes);
             warnings.extend(not_reviewed(syntax.review));
@@ -60,7 +61,7 @@ impl Review {
             findings.extend(own.chain(&outcome.unnoticed).cloned());
         }
         if let Some(syntax) = request.syntax
-            && request.plan.reviews()
+            && reads_the_syntax
         {
             findings.extend(syntax.review.findings());
         }

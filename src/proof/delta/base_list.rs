@@ -51,12 +51,11 @@ fn comparison(prover: &mut NodeProver<'_>, head: &Results) -> Result<Comparison,
         prover.note(BASE_IS_HEAD);
         return Ok(results::compare(&head.tests, &head.tests));
     }
-    if let Some(tests) = lab.stored.earlier(node)
-        && let stored = results::compare(tests, &head.tests)
+    if let Some(tests) = lab.stored.earlier_in_part(node)
+        && let stored = results::compare(&tests, &head.tests)
         && needs_no_fresh_run(prover, &stored)
     {
-        prover.base =
-            Some(BaseList { tests: tests.to_vec(), is_whole: true, awaited_the_change: false });
+        prover.base = Some(BaseList { tests, is_whole: true, awaited_the_change: false });
         prover.note("the base's results are stored ones, from a run on the same files");
         return Ok(stored);
     }

@@ -111,6 +111,7 @@ impl<'a> OldFiles<'a> {
                 }
                 None => (Part::Support, None, is_within(path) || may_run(path)),
             };
+            let is_used = is_used && (part == Part::Support || !node.is_a_later_part());
             old.files.insert(path.clone(), OldFile { part, kind: file.kind, grafted, is_used });
         }
         for path in review.unread_inline_changes() {

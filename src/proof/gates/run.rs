@@ -59,7 +59,11 @@ impl Run {
     /// Whether every node of `plan` was proved, with nothing else in the way.
     pub(crate) fn proves_whole(&self, plan: &Plan) -> bool {
         self.diagnostics.problems.is_empty()
-            && self.nodes.iter().filter(|node| node.verdict == Verdict::Proved).count()
+            && self
+                .nodes
+                .iter()
+                .filter(|node| node.verdict == Verdict::Proved && node.part.is_none())
+                .count()
                 == plan.nodes.len()
     }
 }

@@ -108,7 +108,7 @@ pub(crate) fn file_of(test: &TestId, prover: &NodeProver<'_>) -> Option<TreePath
     }
 }
 
-fn from_cwd<'p>(path: &'p TreePath, node: &Node) -> Option<&'p str> {
+pub(crate) fn from_cwd<'p>(path: &'p TreePath, node: &Node) -> Option<&'p str> {
     path.as_path().strip_prefix(node.cwd.as_str()).ok()?.to_str()
 }
 
@@ -117,6 +117,13 @@ pub(crate) fn names_of(node: &Node, files: &[&TreePath]) -> Option<String> {
     let names = files.iter().filter_map(|file| from_cwd(file, node));
     let names = names.filter(|name| is_one_plain_word(name)).collect::<Vec<_>>().join(" ");
     (1..=MAX_NAMES).contains(&names.len()).then_some(names)
+}
+
+/// `names` as `$PROOFGATE_TESTS` holds them. `None` if it cannot, or there are none.
+pub(crate) fn as_variable(names: &BTreeSet<String>) -> Option<String> {
+    let joined = names.iter().map(String::as_str).collect::<Vec<_>>().join(" ");
+    let fits = (1..=MAX_NAMES).contains(&joined.len());
+    (fits && names.iter().all(|name| is_one_plain_word(name))).then_some(joined)
 }
 
 /// Whether a focused run named its tests as the `whole` command does, and ran each of the `wanted` that could load.

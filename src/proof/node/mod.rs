@@ -14,7 +14,7 @@ use std::time::Instant;
 
 use crate::error::{Code, Result};
 use crate::lab::Log;
-use crate::plan::Node;
+use crate::plan::{Node, Shard};
 use crate::process::{Ending, Runner};
 use crate::proof::context::{Against, RunContext};
 use crate::proof::delta::base_list;
@@ -22,7 +22,8 @@ use crate::proof::node::prover::{EarlyEnd, NodeOutcome, NodeProver, Ran, weigh};
 use crate::proof::rules::suite::Compared;
 use crate::proof::rules::{self, Observed, positive_negative};
 use crate::proof::schedule::reuse;
-use crate::proof::{Objection, ProofStep, delta, red};
+use crate::proof::split::{self, Share};
+use crate::proof::{NodeReport, Objection, ProofStep, Verdict, delta, red};
 use crate::results::{Counts, Status};
 
 /// A node's two commands, run on one version of the files.
@@ -45,7 +46,52 @@ pub(crate) fn prove(
     runner: &mut Runner,
 ) -> Result<NodeOutcome> {
     let started = Instant::now();
-    let inputs = reuse::inputs_of(&context.request, node);
+    let mut outcome = match context.request.split_shard() {
+        Some(shard) if node.split => prove_share(context, node, shard, runner)?,
+        Some(_) | None => prove_all_of(context, node, runner)?,
+    };
+    if !outcome.report.reused {
+        outcome.report.duration_ms = crate::proof::milliseconds(started.elapsed());
+    }
+    Ok(outcome)
+}
+
+fn prove_share(
+    context: &RunContext<'_>,
+    node: &Node,
+    shard: Shard,
+    runner: &mut Runner,
+) -> Result<NodeOutcome> {
+    let left_out = |note: String| {
+        let mut report = NodeReport::new(node, Verdict::Unaffected);
+        report.notes.push(note);
+        Ok(report.into())
+    };
+    match split::share_of(&mut NodeProver::new(context, node, runner), shard)? {
+        Share::Part(part, mut record) => {
+            let mut outcome = prove_all_of(context, &part, runner)?;
+            let passed = outcome.tests.iter().flatten().filter(|it| it.status == Status::Passed);
+            let mut required =
+                node.tests.iter().flat_map(|rule| &rule.must_pass).cloned().collect::<Vec<_>>();
+            required.retain(|pattern| passed.clone().any(|test| test.id.matches(pattern)));
+            record.must_pass = required;
+            outcome.report.part = Some(record);
+            Ok(NodeOutcome { part: Some(part), ..outcome })
+        }
+        Share::NotSplit(why) if shard.is_first() => {
+            let mut outcome = prove_all_of(context, node, runner)?;
+            outcome.report.notes.push(format!("it is not split, since {why}"));
+            Ok(outcome)
+        }
+        Share::NotSplit(why) => left_out(format!("the first shard runs all of it, since {why}")),
+        Share::Nothing => left_out("the other shards have all its test files".to_owned()),
+    }
+}
+
+fn prove_all_of(context: &RunContext<'_>, node: &Node, runner: &mut Runner) -> Result<NodeOutcome> {
+    // A shard's findings and its files depend on which shard it is.
+    let is_reusable = context.request.split_shard().is_none();
+    let inputs = if is_reusable { reuse::inputs_of(&context.request, node) } else { None };
     if let Some(earlier) =
         inputs.and_then(|inputs| reuse::earlier_pass(&context.request, node, inputs))
     {
@@ -64,11 +110,10 @@ pub(crate) fn prove(
     };
     let has_bailed =
         head.positive.observed.results.as_ref().is_some_and(|it| rules::may_have_bailed(node, it));
-    if context.request.plan.reviews_tests_of(node) && !has_bailed {
+    if (context.request.plan.reviews_tests_of(node) || node.part.is_some()) && !has_bailed {
         outcome.tests =
             rules::suite::inventory(node, head.positive.observed).ok().map(|results| results.tests);
     }
-    outcome.report.duration_ms = crate::proof::milliseconds(started.elapsed());
     Ok(outcome)
 }
 

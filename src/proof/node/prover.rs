@@ -67,12 +67,24 @@ pub(crate) struct NodeOutcome {
     pub(crate) mends_a_test: bool,
     /// The head's whole list of tests, to be stored if the files held still.
     pub(crate) tests: Option<Vec<Test>>,
+    /// The node that ran in place of the plan's, if it was split.
+    pub(crate) part: Option<Box<Node>>,
 }
 
 impl From<NodeReport> for NodeOutcome {
     fn from(report: NodeReport) -> Self {
         let (warnings, standing, delta, unnoticed, flaky, mends_a_test, tests) = Default::default();
-        Self { report, warnings, standing, delta, unnoticed, flaky, mends_a_test, tests }
+        Self {
+            report,
+            warnings,
+            standing,
+            delta,
+            unnoticed,
+            flaky,
+            mends_a_test,
+            tests,
+            part: None,
+        }
     }
 }
 
@@ -185,12 +197,16 @@ impl<'a> NodeProver<'a> {
         let node = self.node;
         let has_tests = node.tests.is_some() || node.red.is_some();
         let kind = if has_tests { JobKind::Tests } else { JobKind::Plain };
+        let test_files = node.part.as_ref().map(|part| match step {
+            ProofStep::Base | ProofStep::OldTests => part.before.as_str(),
+            _ => part.head.as_str(),
+        });
         Job {
             node,
             command: &node.positive,
             name: step.name(),
             kind,
-            test_files: None,
+            test_files,
             time_limit: None,
             quarantine: None,
         }

@@ -35,6 +35,10 @@ pub(crate) fn prove(
             Ok(())
         }
         Without::Fix { .. } => prove_fix(prover, head, compared),
+        Without::EachChange { .. } if prover.node.is_a_later_part() => {
+            prover.report.change.get_or_insert_default();
+            Ok(())
+        }
         Without::EachChange { .. } => each_change::report(prover, head),
     }
 }

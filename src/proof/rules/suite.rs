@@ -46,7 +46,8 @@ pub(crate) fn wants_the_base(rule: &Tests, head: &Results) -> bool {
         Outcome::Pass | Outcome::Fail => true,
         // A test that fails on an import of its own has run, and may fail so on the base.
         Outcome::BuildError => !head.build_failed,
-        Outcome::NoTests | Outcome::Incomplete | Outcome::Unreadable => false,
+        Outcome::NoTests => rule.listed_in_part.is_some(),
+        Outcome::Incomplete | Outcome::Unreadable => false,
     };
     rule.compare && ran && head.all_named()
 }
@@ -137,12 +138,17 @@ fn ran_whole(
     excused: &Excused,
 ) -> Result<(), Objection> {
     let excused = ending.exit().is_some() && !(excused.flaky.is_empty() && excused.old.is_empty());
-    let status_is_explained = ending.is_success() || excused;
+    // All the files of one part may be skipped. `verify-receipt` asks for a pass among the parts.
+    let is_a_part = rule.listed_in_part.is_some();
+    let is_an_idle_part =
+        is_a_part && results.outcome == Outcome::NoTests && means_no_failure(ending);
+    let status_is_explained = ending.is_success() || excused || is_an_idle_part;
+    let has_no_pass = results.outcome == Outcome::NoTests || excused && results.counts.passed == 0;
     if results.build_failed {
         Err(failure(ending, "some tests did not build or load"))
     } else if results.failed_outside_tests {
         Err(failure(ending, "something failed outside any test"))
-    } else if results.outcome == Outcome::NoTests || excused && results.counts.passed == 0 {
+    } else if has_no_pass && !is_a_part {
         let message = match results.counts.skipped + results.counts.failed {
             0 => "no test ran".to_owned(),
             others => format!("no test passed: {} skipped or excused", count(others, "test")),
@@ -171,6 +177,14 @@ fn ran_whole(
         })
     } else if results.outcome == Outcome::Unreadable || !results.counted() {
         Err(unreadable(results, "holds no test counts"))
+    } else if let Some(listed) = rule.listed_in_part.filter(|it| results.counts.total() < *it) {
+        let message = format!(
+            "`focus` ran {} of the {} in these files",
+            results.counts.total(),
+            count(listed, "test")
+        );
+        Err(Objection::new(Code::TestsIncomplete, ProofStep::Positive, message)
+            .hint("make `focus` choose the tests of a file as `positive` does"))
     } else if rule.compare && !results.all_named() {
         Err(unreadable(results, "does not name its tests, which `compare` needs"))
     } else {
@@ -211,6 +225,10 @@ pub(crate) fn not_passed<'a>(rule: &'a Tests, results: Option<&Results>) -> Vec<
     rule.must_pass.iter().filter(|pattern| !has_passed(pattern)).collect()
 }
 
+pub(crate) fn means_no_failure(ending: &Ending) -> bool {
+    ending.exit().is_some_and(|exit| exit == 0 || NO_TESTS_EXITS.contains(&exit))
+}
+
 /// A failure that is no named test's. The results refute it even where the status does not.
 fn failure(ending: &Ending, cause: &str) -> Objection {
     let reason = if ending.is_success() { Code::TestsFailed } else { Code::PositiveFailed };
@@ -246,8 +264,7 @@ pub(crate) fn inventory(node: &Node, base: Observed) -> Result<Results, Objectio
     };
     ran_to_its_end(node, ProofStep::Base, &base.ending)
         .map_err(|objection| Objection { reason: Code::BaseUnusable, ..objection })?;
-    let exit_is_benign =
-        base.ending.exit().is_some_and(|exit| exit == 0 || NO_TESTS_EXITS.contains(&exit));
+    let exit_is_benign = means_no_failure(&base.ending);
     match (launch_failure(&base.ending), base.results) {
         (Some(cause), _) => Err(unusable(cause)),
         (_, Some(results)) if results.build_failed => {

@@ -36,10 +36,11 @@ pub(crate) fn prove_nodes(
     let tree_after = tree_check.after_proofs(diagnostics)?;
     let held_still = !diagnostics.problems.iter().any(|problem| problem.code == Code::TreeChanged);
     if held_still {
-        for NodeOutcome { report, tests, .. } in &outcomes {
+        for NodeOutcome { report, tests, part, .. } in &outcomes {
             if let Some(tests) = tests {
                 let lab = &context.lab;
-                lab.stored.keep(&plan.nodes[&report.id], Side::Head, tests, &lab.secrets);
+                let node = part.as_deref().unwrap_or(&plan.nodes[&report.id]);
+                lab.stored.keep(node, Side::Head, tests, &lab.secrets);
             }
         }
     }

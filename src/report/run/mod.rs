@@ -178,10 +178,16 @@ fn remarks(node: &NodeReport) -> Vec<String> {
     remarks.extend(match (node.verdict, &node.objection) {
         (Verdict::Blocked, Some(objection)) => Some(objection.message.clone()),
         (Verdict::Exempt, _) => Some("nothing ran: it is older than proofs".to_owned()),
+        (Verdict::Unaffected, _) if !node.notes.is_empty() => Some("nothing ran".to_owned()),
         (Verdict::Unaffected, _) => Some("nothing ran: the change is outside its paths".to_owned()),
         _ if node.reused => Some("reused: it passed before on the same inputs".to_owned()),
         _ => None,
     });
+    remarks.extend(
+        node.part
+            .as_ref()
+            .map(|part| format!("{} of {}", part.files.len(), count(part.listed, "test file"))),
+    );
     remarks.extend(node.probes.map(|probes| probes.to_string()));
     remarks.extend(node.waiver.as_ref().map(|_| "waived".to_owned()));
     remarks

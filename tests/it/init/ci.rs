@@ -141,9 +141,9 @@ fn says_what_is_left_to_set_up() {
       set the CI variable PROOFGATE_SOURCE to ARCHIVE_URL#SHA256 or GIT_URL#COMMIT
       require the `proofgate` job and a code owner's review, and add to CODEOWNERS:
         /.github/ @OWNER
-      split the suite into more nodes: a shard takes whole nodes, so some have none
     ");
     assert!(repo.read("proofgate.toml").contains(GITHUB));
+    assert!(repo.read("proofgate.toml").contains("\nsplit = true\n"));
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod live;
 mod policy;
 mod shards;
 mod signing;
+mod split;
 mod verdicts;
 mod waivers;
 
