@@ -97,7 +97,7 @@ impl ImportStyle {
     }
 }
 
-fn python_imports(folder: &str, text: &str) -> Vec<ModuleName> {
+pub(super) fn python_imports(folder: &str, text: &str) -> Vec<ModuleName> {
     static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"(?m)^[ \t]*(?:from +([^ \n]+) +)?import[ \t]*(\([^)]*\)|[ \t][^\n#;]*)")
     });
@@ -144,6 +144,21 @@ impl<'a> Modules<'a> {
         modules
     }
 
+    /// The files whose module is `ending`, from any folder.
+    pub(super) fn ending_in(&self, ending: &str) -> Vec<&'a str> {
+        let ends_so = |path: &&str| {
+            let start = module_of(path).strip_suffix(ending);
+            start.is_some_and(|start| start.is_empty() || start.ends_with('/'))
+        };
+        self.by_last_word
+            .get(name_of(ending))
+            .into_iter()
+            .flatten()
+            .copied()
+            .filter(ends_so)
+            .collect()
+    }
+
     /// The files that `name` may mean.
     pub(super) fn find(&self, name: &ModuleName, files: &SideFiles) -> Vec<&'a str> {
         let ending = match name {
@@ -152,22 +167,12 @@ impl<'a> Modules<'a> {
             }
             ModuleName::Ending(ending) => ending.as_str(),
         };
-        let is_meant = |path: &&str| match module_of(path).strip_suffix(ending) {
-            Some("") => true,
-            // `import json` does not mean `shop/json.py`.
-            Some(root) if path.ends_with(".py") => {
-                root.ends_with('/') && !files.has(&format!("{root}__init__.py"))
-            }
-            Some(root) => root.ends_with('/'),
-            None => false,
+        // `import json` does not mean `shop/json.py`.
+        let is_inside_a_package = |path: &str| {
+            let root = module_of(path).strip_suffix(ending).unwrap_or_default();
+            path.ends_with(".py") && !root.is_empty() && files.has(&format!("{root}__init__.py"))
         };
-        self.by_last_word
-            .get(name_of(ending))
-            .into_iter()
-            .flatten()
-            .copied()
-            .filter(is_meant)
-            .collect()
+        self.ending_in(ending).into_iter().filter(|path| !is_inside_a_package(path)).collect()
     }
 }
 

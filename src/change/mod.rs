@@ -6,6 +6,7 @@
 mod example;
 mod imports;
 pub(crate) mod protected;
+mod reach;
 mod roles;
 mod runner_options;
 mod runner_settings;
@@ -20,6 +21,7 @@ use crate::error::{Code, Error, Problem, Result};
 use crate::read;
 use crate::workspace::{ChangeKind, Commit, FileChange, Globs, Scan, Tree, TreePath, Workspace};
 pub(crate) use protected::Concern;
+pub(crate) use reach::Reach;
 pub(crate) use runner_options::RunnerOptions;
 pub(crate) use runner_settings::old_runner_settings;
 pub(crate) use side_files::SideFiles;

@@ -17,6 +17,11 @@ use crate::workspace::TreePath;
 
 const PACKAGE_TOOLS: [&str; 9] =
     ["npm", "pnpm", "yarn", "bun", "turbo", "nx", "lerna", "run-s", "npm-run-all"];
+/// Words with which a package tool runs the scripts of other packages.
+#[rustfmt::skip]
+const FOR_EACH_PACKAGE: [&str; 12] = [
+    "-r", "--recursive", "--filter", "-F", "--workspaces", "--workspace", "-w", "-ws", "workspaces", "turbo", "nx", "lerna",
+];
 /// Programs that take their commands from a file.
 const RECIPE_FILES: [(&str, &str); 5] = [
     ("make", "Makefile"),
@@ -45,6 +50,24 @@ struct SettingsText {
 struct CommandWords {
     folder: String,
     words: Vec<String>,
+}
+
+/// One start of a test runner.
+#[derive(Clone)]
+pub(super) struct RunnerCall {
+    pub(super) runner: &'static KnownRunner,
+    pub(super) folder: String,
+    pub(super) arguments: Vec<String>,
+}
+
+impl RunnerCall {
+    pub(super) fn has(&self, flag: &str) -> bool {
+        self.arguments.iter().any(|word| is_flag(word, flag))
+    }
+
+    pub(super) fn values_of(&self, flags: &[&str]) -> impl Iterator<Item = &str> {
+        values_of_flags(&self.arguments, flags).collect::<Vec<_>>().into_iter()
+    }
 }
 
 /// A word by which a runner is told to load code, such as `./setup.ts` or `support.plugin`.
@@ -105,6 +128,33 @@ impl<'a> RunnerOptions<'a> {
         let modules = Modules::of(self.files.paths().filter(may_be_named));
         loaded.extend(names.iter().flat_map(|name| name.files(&modules, self.files)));
         loaded
+    }
+
+    /// The runners that the node starts. `None` if there is none, or it is not known where they run or on what.
+    pub(super) fn runner_calls(&self, node: &Node) -> Option<Vec<RunnerCall>> {
+        let commands = self.commands_of(node);
+        let mentions =
+            |words: &[&str]| commands.iter().any(|it| words.iter().any(|word| it.mentions(word)));
+        let is_recursive = commands.iter().any(|it| {
+            it.runner().is_none() && FOR_EACH_PACKAGE.iter().any(|word| it.mentions(word))
+        });
+        let in_force = commands.iter().filter(|it| is_recursive || it.folder == node.cwd.as_str());
+        let call = |command: &CommandWords| {
+            let (runner, arguments) = command.runner()?;
+            Some(RunnerCall {
+                runner,
+                folder: joined("", &command.folder),
+                arguments: arguments.to_vec(),
+            })
+        };
+        let calls: Vec<_> = in_force.filter_map(call).collect();
+        let is_elsewhere = mentions(&["cd", "--prefix", "--cwd", "--directory", "-C"]);
+        (!calls.is_empty() && !is_elsewhere && !self.chooses_tests(node)).then_some(calls)
+    }
+
+    /// The words of each command that the node leads to.
+    pub(super) fn command_lines(&self, node: &Node) -> Vec<String> {
+        self.commands_of(node).iter().map(|command| command.words.join(" ")).collect()
     }
 
     /// The node's command and variables, and the scripts and recipes that they lead to.

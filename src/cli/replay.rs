@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Context;
 use crate::error::{Error, Exit, Result};
+use crate::plan::Plan;
 use crate::process::interrupt;
 use crate::replay::{self, JudgedCommit, Replay};
 use crate::report::Console;
@@ -29,7 +30,8 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     // An interrupt still gets the sums of the commits that were judged.
     let commits = Arc::new(Mutex::new(Vec::new()));
     let (console, judged) = (Console::new("replay", context.console.is_json()), commits.clone());
-    interrupt::report_forced_end(move |error| report(&console, &judged, Some(error)));
+    let own_plan = plan.clone();
+    interrupt::report_forced_end(move |error| report(&console, &own_plan, &judged, Some(error)));
     interrupt::install();
 
     let progress = ReplayProgress::new(&context.console, merged.len());
@@ -45,10 +47,15 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     drop(progress);
     // The report comes before the copy is deleted, which can take long.
     interrupt::report_forced_end(|error| error.exit());
-    Ok(report(&context.console, &commits, ended.err()))
+    Ok(report(&context.console, &plan, &commits, ended.err()))
 }
 
-fn report(console: &Console, commits: &Mutex<Vec<JudgedCommit>>, interrupt: Option<Error>) -> Exit {
+fn report(
+    console: &Console,
+    plan: &Plan,
+    commits: &Mutex<Vec<JudgedCommit>>,
+    interrupt: Option<Error>,
+) -> Exit {
     let commits = std::mem::take(&mut *commits.lock().unwrap_or_else(PoisonError::into_inner));
-    console.finish(&ReplayReport { commits, interrupt })
+    console.finish(&ReplayReport { plan, commits, interrupt })
 }

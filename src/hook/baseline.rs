@@ -1,11 +1,12 @@
 //! The files and the plan as the agent found them. Taking them runs no proof.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::duties::Duties;
+use super::partial_passes::PartialPasses;
 use super::plan_text::PlanText;
 use super::surroundings::Surroundings;
 use crate::change::protected::{HiddenFiles, hidden_files};
@@ -50,7 +51,7 @@ fn digest_of(hidden: &HiddenFiles) -> Option<Digest> {
     (!hidden.is_empty()).then(|| Digest::of_json(hidden))
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Baseline {
     pub(super) commit: Option<Commit>,
     /// `None` if the commit stands in for them.
@@ -69,6 +70,15 @@ pub(super) struct Baseline {
     /// The duties that a stop has found met on these files.
     #[serde(default)]
     pub(super) met: Duties,
+    /// How a part of a node's tests stands on these files, with the command that runs that part.
+    #[serde(default)]
+    pub(super) standings_of_parts: BTreeMap<NodeId, (String, BaselineResult)>,
+    /// `None` unless stops that ran only related tests have led here.
+    #[serde(default)]
+    pub(super) partial_passes: Option<PartialPasses>,
+    /// The nodes for which a stop's budget did not last, although it did for their related tests.
+    #[serde(default)]
+    pub(super) too_slow: BTreeSet<NodeId>,
 }
 
 impl Baseline {
@@ -139,7 +149,21 @@ impl Baseline {
             surroundings: None,
             standings: BTreeMap::new(),
             met: Duties::default(),
+            standings_of_parts: BTreeMap::new(),
+            partial_passes: None,
+            too_slow: BTreeSet::new(),
         })
+    }
+
+    /// The earlier baseline that had `files`. Nothing is known of how its nodes stand.
+    pub(super) fn earlier(&self, files: &BaselineFiles) -> Self {
+        Self {
+            commit: files.commit.clone(),
+            files: files.snapshot.clone(),
+            standings: BTreeMap::new(),
+            standings_of_parts: BTreeMap::new(),
+            ..self.clone()
+        }
     }
 
     pub(super) fn is_guess(&self) -> bool {
@@ -175,6 +199,8 @@ impl Baseline {
     pub(super) fn adopt(&mut self, plan: &PlanText, blobs: &mut Blobs) -> Result<()> {
         self.plan = keep(plan, blobs)?;
         self.standings.clear();
+        self.standings_of_parts.clear();
+        self.too_slow.clear();
         self.met = Duties::default();
         Ok(())
     }

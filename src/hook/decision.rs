@@ -38,6 +38,15 @@ pub(super) struct StopFindings {
     pub(super) shrunk: Vec<(NodeId, usize)>,
     /// The nodes for which the budget did not last.
     pub(super) unfinished: Vec<NodeId>,
+    /// The nodes that did not run whole, and the related tests that did run, if any.
+    #[serde(default)]
+    pub(super) partial: BTreeMap<NodeId, String>,
+    /// Whether that was for want of time, and not by the plan's `scope`.
+    #[serde(default)]
+    pub(super) is_partial_unasked: bool,
+    /// Those of them that passed, with the command that ran.
+    #[serde(default)]
+    pub(super) standings_of_parts: BTreeMap<NodeId, (String, BaselineResult)>,
     pub(super) review: Vec<ReviewItem>,
     pub(super) not_reviewed: Vec<String>,
     /// The nodes that passed.
@@ -118,6 +127,10 @@ impl StopFindings {
             let cause = format!("the budget of {budget} ran out before the end of {nodes}");
             let hint = "run `proofgate run`; list quicker nodes in `[hook] nodes`, \
                         or raise `[hook] budget` and install the hook again";
+            let causes: Vec<_> = [cause].into_iter().chain(self.runs_for_want_of_time()).collect();
+            Decision::Release(self.doubt(Some(causes.join("; "))).hint(hint))
+        } else if let Some(cause) = self.runs_for_want_of_time() {
+            let hint = "run `proofgate run`; `[hook] scope = \"related\"` makes this the rule";
             Decision::Release(self.doubt(Some(cause)).hint(hint))
         } else if self.rule_digest.is_some() {
             let hint =
@@ -129,12 +142,41 @@ impl StopFindings {
         }
     }
 
+    /// What ran in place of the nodes that do not fit the budget.
+    fn runs_for_want_of_time(&self) -> Option<String> {
+        let budget = &self.budget;
+        let mut facts = Vec::new();
+        for (node, tests) in self.partial.iter().filter(|(it, _)| !self.unfinished.contains(it)) {
+            let ran = match tests.as_str() {
+                "" => "and the change reaches none of its tests".to_owned(),
+                _ if self.standings_of_parts.contains_key(node) => {
+                    format!("so only the related tests ran, and they pass: {tests}")
+                }
+                _ => format!("so only the related tests ran: {tests}"),
+            };
+            facts.push(format!("`{node}` does not fit the budget of {budget}, {ran}"));
+        }
+        if !self.is_partial_unasked || facts.is_empty() {
+            return None;
+        }
+        facts.extend(self.old_failures().map(|problem| problem.message));
+        Some(facts.join("; "))
+    }
+
     /// What the agent has been asked, once it has been blocked for these findings.
     pub(super) fn asked_beside(&self, earlier: &Asked) -> Asked {
         let findings = self.weighty_findings().map(|item| item.finding.identity);
         let doubts = self.new.iter().filter(|failure| failure.may_be_old).map(identity);
         let questions = findings.chain(doubts).chain(earlier.questions.iter().copied());
         Asked { rule_changes: self.rule_digest, questions: questions.collect() }
+    }
+
+    /// Takes for new those of its old failures that are new in `earlier`, a check against earlier files.
+    pub(super) fn correct_old_failures(&mut self, earlier: Self) {
+        let (old, unfinished) = (&mut self.old, &mut self.unfinished);
+        let mut take = |id: &NodeId| old.extract_if(.., |report| report.id == *id).count() > 0;
+        unfinished.extend(earlier.unfinished.into_iter().filter(|id| take(id)));
+        self.new.extend(earlier.new.into_iter().filter(|failure| take(&failure.report.id)));
     }
 
     /// These stored findings, for another stop on the same files.
@@ -227,8 +269,13 @@ impl StopFindings {
         }
         let ran_tests =
             |result: &BaselineResult| matches!(result, BaselineResult::Passes { tests: Some(_) });
-        let passing =
-            if self.standings.values().any(ran_tests) { "the tests pass, and " } else { "" };
+        let passing = if !self.standings_of_parts.is_empty() {
+            "the related tests pass, and "
+        } else if self.standings.values().any(ran_tests) {
+            "the tests pass, and "
+        } else {
+            ""
+        };
         (!facts.is_empty()).then(|| format!("{passing}{}; {}", facts.join("; "), self.see_work()))
     }
 

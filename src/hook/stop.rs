@@ -1,18 +1,20 @@
 //! Answers a stop in one checkout. A block is its reply; all else goes to the session's notices.
 
-use super::baseline::WorkState;
+use super::baseline::{Baseline, WorkState};
 use super::check::StopCheck;
 use super::claim_baselines::SessionHistory;
 use super::decision::{Decision, StopFindings};
 use super::gate::StopGate;
 use super::judged::{Judged, StopInputs, StoppedWork};
 use super::notices::Notices;
+use super::partial_passes::PartialPasses;
 use super::payload::Background;
 use super::plan_text::PlanText;
 use super::reply::{Reply, Response};
 use super::rules::{self, StopRules};
 use super::session::{Phase, SessionFolder, SessionRecord};
 use super::tasks::SessionTasks;
+use crate::change::Change;
 use crate::error::{Error, Problem, Result};
 use crate::workspace::{Scan, TreePath, Workspace};
 
@@ -114,18 +116,33 @@ impl Stop<'_> {
         };
         let change = record.baseline.change(workspace, scan, session.blobs())?;
         let rules = StopRules::since(&record.baseline, &session.blobs(), plan, &change)?;
-        StopCheck {
-            store: &self.gate.checkout.store,
-            claims: &self.claims,
-            duties: &self.tasks.duties(&rules.plan, &work.started)?,
-            rules: &rules,
-            on_branch,
-            change: &change,
-            changed_surroundings,
-            baseline: &mut record.baseline,
-            deadline: self.gate.called_at + rules::budget(&rules.plan).0,
+        let duties = self.tasks.duties(&rules.plan, &work.started)?;
+        let check = |baseline: &mut Baseline, change: &Change<'_>| {
+            StopCheck {
+                store: &self.gate.checkout.store,
+                claims: &self.claims,
+                duties: &duties,
+                rules: &rules,
+                on_branch: on_branch.clone(),
+                change,
+                changed_surroundings: changed_surroundings.clone(),
+                baseline,
+                deadline: self.gate.called_at + rules::budget(&rules.plan).0,
+            }
+            .run()
+        };
+        let mut findings = check(&mut record.baseline, &change)?;
+
+        if let Some(passes) = &record.baseline.partial_passes
+            && findings.old.iter().any(|report| passes.nodes.contains(&report.id))
+        {
+            let mut earlier = record.baseline.earlier(&passes.since);
+            // A session that goes on from another lacks these blobs.
+            if let Ok(change) = earlier.change(workspace, scan, PartialPasses::blobs(session)) {
+                findings.correct_old_failures(check(&mut earlier, &change)?);
+            }
         }
-        .run()
+        Ok(findings)
     }
 
     fn conclude(
@@ -174,7 +191,10 @@ impl Stop<'_> {
     }
 
     fn accept(&self, mut record: SessionRecord, findings: StopFindings) -> Result<()> {
-        let StopFindings { tree, standings, duties, review, .. } = findings;
+        let StopFindings { tree, standings, standings_of_parts, partial, duties, review, .. } =
+            findings;
+        let (part, whole) = (partial.into_keys().collect(), standings.keys().cloned().collect());
+        let partial_passes = PartialPasses::after(&record.baseline, part, &whole, self.session)?;
         let rescanned =
             if tree == self.scan.tree.digest() { None } else { Some(self.gate.scan()?.0) };
         // What someone has edited since the proofs ended stays to be proved.
@@ -192,6 +212,8 @@ impl Stop<'_> {
             plan,
             |baseline| {
                 (baseline.standings, baseline.met) = (standings, duties);
+                baseline.standings_of_parts = standings_of_parts;
+                baseline.partial_passes = partial_passes;
             },
         )
     }

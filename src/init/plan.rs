@@ -51,6 +51,8 @@ pub(super) fn text(
         text += &format!("install.run = {}\n", quoted(&command));
         text += &list("install.when", &all(|suite| &suite.manifests));
     }
+    text += "\n# With a long suite, let an agent's stop run only the tests that its change can reach.\n\
+             # [hook]\n# scope = \"related\"\n";
     text += "\n# Findings about a change's tests that a reviewer must allow. The others are warnings.\n\
              [review]\napprove = [\"test_rewritten\", \"special_cased\"]\n";
     for node in nodes(suites) {

@@ -204,6 +204,17 @@ pub(crate) struct Hook {
     pub(crate) budget: Option<Period>,
     /// Also probe the changed lines, as `run --probe` does, within the budget.
     pub(crate) probe: bool,
+    /// Which tests a stop runs; "all" if absent.
+    pub(crate) scope: Option<HookScope>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum HookScope {
+    /// Every test of each node.
+    All,
+    /// Only the tests that the change can reach.
+    Related,
 }
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]

@@ -25,11 +25,12 @@ use crate::syntax::document::{Document, Format, MAX_FAULTS};
 use crate::workspace::Globs;
 pub(crate) use earlier::EarlierPlan;
 pub(crate) use file::{
-    Env, Gate, Hook, PlanFile, Requirement, ReviewPolicy, ScratchSettings, Tests, UnitFiles,
+    Env, Gate, Hook, HookScope, PlanFile, Requirement, ReviewPolicy, ScratchSettings, Tests,
+    UnitFiles,
 };
 pub(crate) use graph::dependency_order;
 pub(crate) use id::{Id, NodeId};
-pub(crate) use node::{HoldsOn, Node, Part, Without};
+pub(crate) use node::{HoldsOn, Node, Part, Without, fits_a_focus};
 pub(crate) use protect::{Protect, parse_settings};
 pub(crate) use select::Shard;
 pub(crate) use trust::{CertificateRules, Trust, Waiver};

@@ -34,7 +34,7 @@ pub(crate) use approval::review::{Review, ReviewItem};
 pub(crate) use approval::{Protected, ProtectedMode};
 pub(crate) use gates::claim::{ClaimReview, ClaimedWork, FlakedTests, review_claim};
 pub(crate) use gates::run::{Run, prove};
-pub(crate) use gates::stop::prove_since;
+pub(crate) use gates::stop::{RunSinceBaseline, prove_since};
 pub(crate) use node::baseline::{BaselineStanding, FailureAge, KnownBaseline};
 pub(crate) use node::leftovers::Leftovers;
 pub(crate) use node::retry::{recovered, worth_a_retry};

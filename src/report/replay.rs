@@ -12,6 +12,7 @@ use super::run::{cut, live_line, tail};
 use super::{Console, Page, Report, Tone};
 use crate::error::wording::{count, some_of};
 use crate::error::{Diagnostics, Error, Exit};
+use crate::plan::Plan;
 use crate::proof::{Event, Verdict};
 use crate::replay::{CommitOutcome, JudgedCommit, MergedCommit};
 
@@ -111,14 +112,15 @@ fn lines_of(judged: &JudgedCommit) -> Page {
     page
 }
 
-pub(crate) struct ReplayReport {
+pub(crate) struct ReplayReport<'a> {
+    pub(crate) plan: &'a Plan,
     /// Oldest first.
     pub(crate) commits: Vec<JudgedCommit>,
     /// What kept the other commits from being judged.
     pub(crate) interrupt: Option<Error>,
 }
 
-impl ReplayReport {
+impl ReplayReport<'_> {
     fn with_outcome(&self, outcome: CommitOutcome) -> usize {
         self.commits.iter().filter(|commit| commit.outcome == outcome).count()
     }
@@ -145,7 +147,7 @@ impl ReplayReport {
     }
 }
 
-impl Report for ReplayReport {
+impl Report for ReplayReport<'_> {
     fn diagnostics(&self) -> Diagnostics {
         self.interrupt.as_ref().map(Error::problems).unwrap_or_default().into()
     }
@@ -196,6 +198,8 @@ impl Report for ReplayReport {
         let total = self.duration().as_secs_f64();
         let each = total / self.commits.len().max(1) as f64;
         page.line(format_args!("cost: {total:.1}s in all, {each:.1}s for a commit"));
+        let nodes = self.commits.iter().flat_map(|commit| &commit.nodes);
+        super::hook::suggest_related_tests(page, self.plan, nodes);
 
         if passed + approval == 0 && !self.commits.is_empty() {
             page.hint(

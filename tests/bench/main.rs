@@ -12,6 +12,7 @@ mod evidence;
 mod figure;
 mod gate;
 mod project;
+mod related;
 mod review;
 mod shards;
 mod trace;
@@ -35,6 +36,7 @@ const MEASUREMENTS: &[(&str, Measurement)] = &[
     ("change-fix", copies::fix_with_its_test),
     ("change-stop", copies::stop_with_a_rewritten_test),
     ("change-shards", shards::longest_of_four),
+    ("change-related", related::stops),
     ("review-syntax", review::syntax),
     ("review-memory", review::memory),
     ("review-moves", review::moves),

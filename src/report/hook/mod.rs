@@ -1,6 +1,7 @@
 //! The hook's replies in each host's dialect, and what installing it did.
 
 mod install;
+mod long_suite;
 mod notices;
 mod reason;
 
@@ -13,6 +14,7 @@ use crate::error::{Diagnostics, Exit};
 use crate::hook::{Dialect, Reply, Response};
 use crate::proof::ReviewItem;
 pub(crate) use install::{InstallReport, InstructionsReport};
+pub(crate) use long_suite::suggest_related_tests;
 pub(crate) use notices::NoticesReport;
 
 const LONGEST_NOTICE: usize = 1500;

@@ -69,6 +69,7 @@ impl Report for RunReport<'_> {
         if let Some(receipt) = self.receipt {
             page.tone(Tone::Faint, format_args!("receipt: {}", nearby(receipt).display())).end();
         }
+        super::hook::suggest_related_tests(page, self.plan, run.nodes.iter());
     }
 }
 

@@ -12,6 +12,7 @@ mod install;
 mod notices;
 mod probes;
 mod recorded;
+mod related;
 mod release;
 mod repeats;
 mod rules;

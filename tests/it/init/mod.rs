@@ -51,6 +51,10 @@ fn writes_a_plan_at_the_top_and_says_what_comes_next() {
     [scratch]
     copy = ["vendor"]
 
+    # With a long suite, let an agent's stop run only the tests that its change can reach.
+    # [hook]
+    # scope = "related"
+
     # Findings about a change's tests that a reviewer must allow. The others are warnings.
     [review]
     approve = ["test_rewritten", "special_cased"]
