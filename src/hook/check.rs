@@ -184,6 +184,7 @@ impl StopCheck<'_> {
         let earlier = outcome.old.iter();
         let _only_for_claims =
             LastStop::keep(self.store, &self.change.scan.tree, reports.chain(earlier));
+        let _only_a_cache = self.search(nodes, deadline).carry_lists_over(&related);
         outcome.tree = run.tree_after;
         outcome.partial.extend(related.what_ran());
         let known: BTreeSet<_> = outcome.review.iter().map(|item| item.finding.identity).collect();

@@ -59,7 +59,7 @@ impl RelatedSearch<'_> {
                     };
                     let lab = self.opened(&mut lab)?;
                     // It spares a run on the baseline.
-                    if let Some(earlier) = self.earlier_results(lab, node, &tests.names) {
+                    if let Some([earlier, _]) = self.earlier_results(lab, node, &tests.names) {
                         lab.stored.keep(&narrowed, Side::Before, &earlier, &lab.secrets);
                         if !earlier.iter().any(|test| test.status.is_failure()) {
                             related.passed_among_all.insert(node.id.clone());
@@ -84,7 +84,7 @@ impl RelatedSearch<'_> {
         node.tests.as_ref().is_some_and(allows_it) && !self.chosen.iter().any(is_needed)
     }
 
-    /// An edit of prose needs no lab, and opening one is much of what it could cost.
+    /// Most stops narrow nothing, and need no lab here.
     fn opened<'l, 's>(&'s self, lab: &'l mut Option<Lab<'s>>) -> Result<&'l Lab<'s>> {
         if let Some(lab) = lab {
             return Ok(lab);
@@ -102,19 +102,52 @@ impl RelatedSearch<'_> {
         })?))
     }
 
-    /// The tests of `files` on the baseline, if a whole run has listed its tests with their files.
-    fn earlier_results(&self, lab: &Lab<'_>, node: &Node, files: &[String]) -> Option<Vec<Test>> {
-        let whole = lab.stored.earlier(node)?;
-        let is_in_one = |test: &&Test| files.iter().any(|file| test.id.is_in(file));
-        let (part, others): (Vec<_>, Vec<_>) = whole.iter().partition(is_in_one);
+    /// The baseline's tests in `files`, and its others, if they are listed with their files.
+    fn earlier_results(
+        &self,
+        lab: &Lab<'_>,
+        node: &Node,
+        files: &[String],
+    ) -> Option<[Vec<Test>; 2]> {
+        let whole = lab.stored.earlier(node).map(<[Test]>::to_vec);
+        let whole = whole.or_else(|| lab.stored.on_earlier_files(&pieced_together(node)))?;
+        let is_in_one = |test: &Test| files.iter().any(|file| test.id.is_in(file));
+        let (part, others): (Vec<_>, Vec<_>) = whole.into_iter().partition(is_in_one);
         // A test that does not name its file may be one of these too.
         let paths = self.change.scan.tree.entries().iter().map(|entry| entry.path.as_path());
         let paths = paths.filter_map(|path| path.strip_prefix(node.cwd.as_str()).ok()?.to_str());
         let paths: Vec<_> = paths.filter(|it| it.contains("test") || it.contains("spec")).collect();
         let by_suite: BTreeMap<_, _> = others.iter().map(|it| (it.id.suite(), &it.id)).collect();
         let is_placed = by_suite.values().all(|id| paths.iter().any(|path| id.is_in(path)));
-        (is_placed && !part.is_empty()).then(|| part.into_iter().cloned().collect())
+        (is_placed && (files.is_empty() || !part.is_empty())).then_some([part, others])
     }
+
+    /// Keeps a list of each partial node's tests on the present files, so that the next stop needs
+    /// no run on them: those that ran, and the others as they were.
+    pub(super) fn carry_lists_over(&self, related: &RelatedPlan) -> Result<()> {
+        let mut lab = None;
+        for (id, files) in &related.parts {
+            let node = &self.plan.nodes[id];
+            if !self.plan.reviews_tests_of(node) {
+                continue;
+            }
+            let lab = self.opened(&mut lab)?;
+            let ran = match files.is_empty() {
+                true => Some(Vec::new()),
+                false => lab.stored.on_head(&related.plan.nodes[id]),
+            };
+            if let Some((ran, [_, others])) = ran.zip(self.earlier_results(lab, node, files)) {
+                let tests = [ran, others].concat();
+                lab.stored.keep(&pieced_together(node), Side::Head, &tests, &lab.secrets);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Results are stored by command. Under this one, only another related stop finds them.
+fn pieced_together(node: &Node) -> Node {
+    Node { positive: format!("# pieced together from parts\n{}", node.positive), ..node.clone() }
 }
 
 fn output_of(command: &str, node: &Node, lab: &Lab<'_>) -> Option<String> {

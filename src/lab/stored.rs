@@ -117,6 +117,11 @@ impl<'a> StoredResults<'a> {
         if self.is_trusted { self.load(key(node, Side::Head, self.head?)) } else { None }
     }
 
+    /// As [`Self::earlier`], for a node that the plan does not have.
+    pub(crate) fn on_earlier_files(&self, node: &Node) -> Option<Vec<Test>> {
+        if self.is_trusted { self.load(key(node, Side::Before, self.before?)) } else { None }
+    }
+
     /// Stores the whole list of the node's tests on one side, unless its runner chose only some.
     pub(crate) fn keep(&self, node: &Node, side: Side, tests: &[Test], secrets: &Secrets) {
         let content = match side {

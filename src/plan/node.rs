@@ -311,14 +311,15 @@ impl Env {
     }
 }
 
-/// Whether `$PROOFGATE_TESTS` can hold these paths unquoted.
+/// Whether there are `names`, and `$PROOFGATE_TESTS` can hold them unquoted.
 pub(crate) fn fits_a_focus(names: &[impl AsRef<str>]) -> bool {
     /// So many bytes fit in one variable, with room to spare.
     const MAX_BYTES: usize = 64 * 1024;
     let is_one_plain_word = |name: &str| {
         !name.starts_with('-') && name.chars().all(|c| c.is_alphanumeric() || "/._-+@".contains(c))
     };
-    names.iter().all(|name| is_one_plain_word(name.as_ref()))
+    !names.is_empty()
+        && names.iter().all(|name| is_one_plain_word(name.as_ref()))
         && names.iter().map(|name| name.as_ref().len() + 1).sum::<usize>() <= MAX_BYTES
 }
 

@@ -41,7 +41,7 @@ pub fn stops(root: &Path) -> Vec<Figure> {
         Figure::new("a plain run of the suite, CPU", plain.cpu_ms, "ms"),
         share("a related stop after an edit of one module in twenty, of that", module)
             .at_most(25.0),
-        share("the next stop, after an edit of another module", next),
+        share("the next stop, after an edit of another module", next).at_most(25.0),
         share("a related stop after an edit of the README", readme).at_most(5.0),
     ]
 }

@@ -4,15 +4,12 @@ use std::collections::{BTreeSet, HashSet};
 
 use crate::change::Change;
 use crate::lab::{Job, Side};
-use crate::plan::Node;
+use crate::plan::{Node, fits_a_focus};
 use crate::proof::ProofStep;
 use crate::proof::context::ChangeSyntax;
 use crate::proof::node::prover::NodeProver;
 use crate::results::{Results, Status, Test, TestId};
 use crate::workspace::{ChangeKind, TreePath};
-
-/// So many bytes of names fit in one variable, with room to spare.
-const MAX_NAMES: usize = 64 * 1024;
 
 /// The changed test files, and the command that runs only those.
 pub(crate) struct Focus<'a> {
@@ -34,13 +31,13 @@ impl<'a> Focus<'a> {
         };
         let mut names = Vec::new();
         for (path, kind) in files {
-            let name = from_cwd(path, node).filter(|name| is_one_plain_word(name))?;
+            let name = from_cwd(path, node).filter(|name| fits_a_focus(&[name]))?;
             if kind != absent {
                 names.push(name);
             }
         }
         let (command, files) = (node.focus.as_deref()?, names.join(" "));
-        (1..=MAX_NAMES).contains(&files.len()).then_some(Self { command, files })
+        fits_a_focus(&names).then_some(Self { command, files })
     }
 
     /// On the files of `tests`, and on the changed files that hold any of `others`. `None` if a
@@ -115,15 +112,14 @@ pub(crate) fn from_cwd<'p>(path: &'p TreePath, node: &Node) -> Option<&'p str> {
 /// Those of `files` that `node`'s `focus` can be given, as it takes them.
 pub(crate) fn names_of(node: &Node, files: &[&TreePath]) -> Option<String> {
     let names = files.iter().filter_map(|file| from_cwd(file, node));
-    let names = names.filter(|name| is_one_plain_word(name)).collect::<Vec<_>>().join(" ");
-    (1..=MAX_NAMES).contains(&names.len()).then_some(names)
+    let names = names.filter(|name| fits_a_focus(&[name])).collect::<Vec<_>>();
+    fits_a_focus(&names).then(|| names.join(" "))
 }
 
 /// `names` as `$PROOFGATE_TESTS` holds them. `None` if it cannot, or there are none.
 pub(crate) fn as_variable(names: &BTreeSet<String>) -> Option<String> {
-    let joined = names.iter().map(String::as_str).collect::<Vec<_>>().join(" ");
-    let fits = (1..=MAX_NAMES).contains(&joined.len());
-    (fits && names.iter().all(|name| is_one_plain_word(name))).then_some(joined)
+    let names: Vec<_> = names.iter().map(String::as_str).collect();
+    fits_a_focus(&names).then(|| names.join(" "))
 }
 
 /// Whether a focused run named its tests as the `whole` command does, and ran each of the `wanted` that could load.
@@ -136,11 +132,6 @@ pub(crate) fn speaks_for_the_whole(focused: &Results, whole: &[Test], wanted: &[
         || !unloaded.is_empty()
         || !ran.is_empty() && !focused.cut_short && wanted.iter().all(|test| ran.contains(test));
     focused.failures_named() && ran.is_subset(&known) && is_complete
-}
-
-/// Whether `$PROOFGATE_TESTS` can hold it unquoted.
-fn is_one_plain_word(name: &str) -> bool {
-    !name.starts_with('-') && name.chars().all(|c| c.is_alphanumeric() || "/._-+@".contains(c))
 }
 
 /// For a language that is not parsed: whether another test file of that language has the name of `file` in it.

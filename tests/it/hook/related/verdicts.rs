@@ -60,7 +60,15 @@ fn a_stored_list_spares_the_run_on_the_baseline() {
     let agent = Agent::at_work(&repo);
     touch(&repo, "shop/mail.py");
     agent.stop().silent();
-    assert_eq!(repo.read("../tmp/ran"), "mail\n");
+    for path in ["README.md", "shop/cart.py"] {
+        touch(&repo, path);
+        agent.stop().silent();
+    }
+    assert_eq!(repo.read("../tmp/ran"), "mail\ncart\n");
+
+    touch(&repo, "shop/price.py");
+    repo.edit("tests/test_cart.py", "def test_cart", "def cart");
+    agent.stop().blocked("test_cart");
 }
 
 #[test]
