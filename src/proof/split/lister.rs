@@ -176,7 +176,9 @@ mod tests {
         std::fs::write(folder.path().join("package.json"), scripts).unwrap();
         let focus = focus.replace("FILES", "$PROOFGATE_TESTS");
         Lister::of(positive, &focus, folder.path()).map(|lister| match lister {
-            Lister::Command(_, command) => command.replace(SCRIPTS_PATH, "").replace("  ", " "),
+            Lister::Command(_, command) => {
+                command.replace(SCRIPTS_PATH, "").split_whitespace().collect::<Vec<_>>().join(" ")
+            }
             Lister::Patterns(_) => "patterns".to_owned(),
         })
     }
