@@ -15,7 +15,12 @@ pub(super) struct JunitDocument {
     groups: Vec<SuiteElement>,
     case: Option<ReportedCase>,
     cases: usize,
+    /// Some total has more failures than the attempts below it explain.
     claims_failure: bool,
+    /// For each open `<testsuites>` or `<testsuite>`: its failures, and `flaky_attempts` before it.
+    totals: Vec<(usize, usize)>,
+    /// The failed attempts of tests that then passed, which Surefire counts as failures.
+    flaky_attempts: usize,
     shows_failure: bool,
     /// node's own count of passes, from a comment.
     node_passes: Option<usize>,
@@ -37,6 +42,8 @@ impl JunitDocument {
             case: None,
             cases: 0,
             claims_failure: false,
+            totals: Vec::new(),
+            flaky_attempts: 0,
             shows_failure: false,
             node_passes: None,
             is_from_bun: false,
@@ -46,7 +53,8 @@ impl JunitDocument {
     fn open_group(&mut self, element: &str, tag: &BytesStart) {
         let count = |key| attribute(tag, key).parse::<usize>().unwrap_or_default();
         let name = attribute(tag, "name");
-        self.claims_failure |= count("failures") > 0 || count("errors") > 0;
+        let failures = count("failures").saturating_add(count("errors"));
+        self.totals.push((failures, self.flaky_attempts));
         if self.suite.runner == TestRunner::Junit && self.cases == 0 {
             self.suite.runner = TestRunner::of_report(&name).unwrap_or(TestRunner::Junit);
         }
@@ -65,7 +73,11 @@ impl ReportFormat for JunitDocument {
     fn open(&mut self, element: &str, tag: &BytesStart) {
         self.shows_failure |= element == "failure" || element == "error";
         match (&mut self.case, element) {
-            (Some(case), _) => case.open(element, tag),
+            (Some(case), _) => {
+                self.flaky_attempts +=
+                    usize::from(matches!(element, "flakyFailure" | "flakyError"));
+                case.open(element, tag);
+            }
             (None, "testcase") => self.case = Some(ReportedCase::new(tag)),
             (None, "failure" | "error") => self.suite.failed_outside_tests = true,
             (None, "testsuite" | "testsuites") => self.open_group(element, tag),
@@ -82,6 +94,12 @@ impl ReportFormat for JunitDocument {
     }
 
     fn close(&mut self, element: &str) {
+        if self.case.is_none()
+            && matches!(element, "testsuite" | "testsuites")
+            && let Some((failures, attempts_before)) = self.totals.pop()
+        {
+            self.claims_failure |= failures > self.flaky_attempts - attempts_before;
+        }
         if element == "testcase"
             && let Some(case) = self.case.take()
         {

@@ -49,6 +49,22 @@ fn totals_that_the_cases_do_not_bear_out_are_no_pass() {
 }
 
 #[test]
+fn surefires_totals_may_count_the_attempts_of_a_test_that_passed() {
+    let flaky = "<testcase classname='c' name='a'><flakyFailure/><flakyError/></testcase>";
+    let report = |suites: String| with_report("", format!("<testsuites>{suites}</testsuites>"));
+    let totals = |totals: &str, cases: &str| format!("<testsuite {totals}>{cases}</testsuite>");
+    assert_eq!(
+        reading(&report(totals("tests='3' failures='1' errors='1'", flaky))),
+        "Pass 1 0 0 retried: +c::a"
+    );
+    assert_eq!(report(totals("failures='3'", flaky)).outcome, Outcome::Fail);
+    let in_another_suite = totals("", flaky) + &totals("failures='1'", ONE_PASS);
+    assert_eq!(report(in_another_suite).outcome, Outcome::Fail);
+    let never_passed = "<testcase name='a'><failure/><rerunFailure/></testcase>";
+    assert_eq!(report(totals("failures='1'", never_passed)).outcome, Outcome::Fail);
+}
+
+#[test]
 fn a_folder_of_reports_adds_up() {
     let folder = tempfile::tempdir().unwrap();
     fs::create_dir(folder.path().join("b")).unwrap();
