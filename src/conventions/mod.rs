@@ -6,5 +6,5 @@ mod runners;
 pub(crate) use role::{Role, is_documentation};
 pub(crate) use runners::{
     AVA, BUN, CARGO_TEST, DENO, DOTNET_TEST, GO_TEST, JEST, KnownRunner, MOCHA, NEXTEST, NODE_TEST,
-    PYTEST, RSPEC, RUNNERS, SettingsFile, UNITTEST, VITEST,
+    PLAYWRIGHT, PYTEST, RSPEC, RUNNERS, SettingsFile, UNITTEST, UVU, VITEST,
 };

@@ -135,7 +135,9 @@ const JASMINE: KnownRunner = KnownRunner {
     ..ON_NODE
 };
 
-const PLAYWRIGHT: KnownRunner = KnownRunner {
+pub(crate) const UVU: KnownRunner = KnownRunner { commands: &["uvu"], ..ON_NODE };
+
+pub(crate) const PLAYWRIGHT: KnownRunner = KnownRunner {
     commands: &["playwright test"],
     settings: &["playwright.config.*"],
     choosing_flags: &["--last-failed", "--only-changed"],
@@ -197,9 +199,9 @@ const OTHERS: KnownRunner = KnownRunner {
 };
 
 #[rustfmt::skip]
-pub(crate) const RUNNERS: [&KnownRunner; 18] = [
+pub(crate) const RUNNERS: [&KnownRunner; 19] = [
     &PYTEST, &UNITTEST, &JEST, &VITEST, &MOCHA, &AVA, &NODE_TEST, &BUN, &DENO, &JASMINE, &PLAYWRIGHT,
-    &CARGO_TEST, &NEXTEST, &GO_TEST, &DOTNET_TEST, &RSPEC, &CTEST, &OTHERS,
+    &UVU, &CARGO_TEST, &NEXTEST, &GO_TEST, &DOTNET_TEST, &RSPEC, &CTEST, &OTHERS,
 ];
 
 impl KnownRunner {

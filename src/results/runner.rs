@@ -18,6 +18,7 @@ pub(crate) enum TestRunner {
     Vitest,
     Mocha,
     NodeTest,
+    Uvu,
     /// TAP from any other producer.
     Tap,
     /// JUnit XML from any other producer.
@@ -68,6 +69,7 @@ impl TestRunner {
             Self::Vitest => &formats::vitest::PROFILE,
             Self::Mocha => &formats::mocha::PROFILE,
             Self::NodeTest => &formats::node::PROFILE,
+            Self::Uvu => &formats::uvu::PROFILE,
             Self::Tap => &formats::tap::PROFILE,
             Self::Junit => &RunnerProfile::PLAIN,
             Self::Trx => &reports::TRX_PROFILE,

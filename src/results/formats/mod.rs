@@ -11,6 +11,7 @@ pub(super) mod pytest;
 pub(super) mod tap;
 pub(super) mod task_runners;
 pub(super) mod unittest;
+pub(super) mod uvu;
 pub(super) mod vitest;
 
 pub(super) use go::GoEvent;
@@ -52,7 +53,7 @@ const fn format<P: Parser + Default + 'static>(runner: TestRunner) -> RunnerForm
     RunnerFormat { runner, parser: || Box::<P>::default() }
 }
 
-pub(super) static FORMATS: [RunnerFormat; 11] = [
+pub(super) static FORMATS: [RunnerFormat; 12] = [
     format::<pytest::Pytest>(TestRunner::Pytest),
     format::<unittest::Unittest>(TestRunner::Unittest),
     format::<cargo::Cargo>(TestRunner::CargoTest),
@@ -63,6 +64,7 @@ pub(super) static FORMATS: [RunnerFormat; 11] = [
     format::<vitest::Vitest>(TestRunner::Vitest),
     format::<mocha::Mocha>(TestRunner::Mocha),
     format::<node::SpecReporter>(TestRunner::NodeTest),
+    format::<uvu::Uvu>(TestRunner::Uvu),
     format::<tap::Tap>(TestRunner::Tap),
 ];
 

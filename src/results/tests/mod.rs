@@ -6,6 +6,7 @@ mod properties;
 mod reports;
 mod tap;
 mod tasks;
+mod uvu;
 
 use std::fs;
 use std::path::{Path, PathBuf};
