@@ -30,6 +30,8 @@ pub(crate) struct WrittenPlan {
     pub(crate) nodes: Vec<(String, String)>,
     /// The tests and checks that the project has, and that no node covers.
     pub(crate) left_out: Vec<String>,
+    /// What a person must do before the first run.
+    pub(crate) to_do: Vec<String>,
 }
 
 /// Sets up `directory`, or the top of its repository if it has no project of its own. Nothing is
@@ -74,7 +76,12 @@ pub(crate) fn init(directory: &Path, job: Option<&JobOptions>) -> Result<Setup> 
             let text = if shards > 1 { ci::shards::with_split(&path, text) } else { text };
             write::create(&path, text.as_bytes(), Access::Everyone)?;
             let nodes = plan::nodes(&suites).into_iter().map(|it| (it.id, it.command.to_owned()));
-            Some(WrittenPlan { path, nodes: nodes.collect(), left_out })
+            Some(WrittenPlan {
+                path,
+                nodes: nodes.collect(),
+                left_out,
+                to_do: to_do(&project, &suites),
+            })
         }
     };
     if let Some(job) = &mut job {
@@ -84,6 +91,16 @@ pub(crate) fn init(directory: &Path, job: Option<&JobOptions>) -> Result<Setup> 
         write::create(&job.path, job.text.as_bytes(), Access::Everyone)?;
     }
     Ok(Setup { plan, job, base_missing })
+}
+
+fn to_do(project: &ProjectFolder, suites: &[stack::DetectedSuite]) -> Vec<String> {
+    let ignore = project.unignored.iter().map(|folder| {
+        format!("add {folder}/ to .gitignore, or its files count as part of every change")
+    });
+    let install = suites.iter().filter_map(|suite| {
+        Some(format!("install the dependencies: {}", suite.in_folder(suite.lacks.as_ref()?)))
+    });
+    stack::distinct(ignore.chain(install))
 }
 
 fn workspace_of(directory: &Path) -> Result<Workspace> {

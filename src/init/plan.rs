@@ -56,7 +56,7 @@ pub(super) fn text(
     text += "\n# Findings about a change's tests that a reviewer must allow. The others are warnings.\n\
              [review]\napprove = [\"test_rewritten\", \"special_cased\"]\n";
     for node in nodes(suites) {
-        text += &node.text(suites.len() > 1);
+        text += &node.text();
     }
     if !left_out.is_empty() {
         text += "\n# No node covers these:\n";
@@ -68,7 +68,7 @@ pub(super) fn text(
 }
 
 impl PlannedNode<'_> {
-    fn text(&self, has_siblings: bool) -> String {
+    fn text(&self) -> String {
         let Self { id, command, suite, is_check } = self;
         let evidence =
             if *is_check { "The project's own check passes" } else { "Every test passes" };
@@ -77,11 +77,10 @@ impl PlannedNode<'_> {
         if let Some(focus) = suite.focus.as_ref().filter(|_| !is_check) {
             text += &format!("focus = {}\n", quoted(focus));
         }
-        if let Some(folder) = suite.folder.strip_suffix('/') {
+        // It gets no `paths`, since nothing says which other folders its code reads, now or later.
+        let member = if *is_check { "" } else { &suite.member };
+        if let Some(folder) = format!("{}{member}", suite.folder).strip_suffix('/') {
             text += &format!("cwd = {}\n", quoted(folder));
-            if has_siblings {
-                text += &list("paths", &[folder.to_owned()]);
-            }
         }
         for (name, value) in BTreeMap::from_iter(suite.variables.iter().cloned()) {
             text += &format!("env.set.{name} = {}\n", quoted(&value));
@@ -90,6 +89,10 @@ impl PlannedNode<'_> {
             // A linter gives no results to read, so all that its negative can do is ask again.
             return text
                 + &format!("negative = {}\nsilent = true\n", quoted(&format!("! ({command})")));
+        }
+        if !suite.names_tests {
+            return text
+                + "# This runner does not name its tests, so they cannot be compared.\ntests = true\n";
         }
         let keep = inline(&suite.below_root(&suite.keep));
         text + &format!(
@@ -111,12 +114,14 @@ pub(super) fn nodes(suites: &[DetectedSuite]) -> Vec<PlannedNode<'_>> {
     };
     let mut nodes = Vec::new();
     for suite in suites {
-        let name = match &suite.folder {
-            _ if suites.len() == 1 => "suite",
-            folder if folder.contains(|c: char| c.is_ascii_alphanumeric()) => folder,
-            _ => suite.stack.name(),
+        let folder = format!("{}{}", suite.folder, suite.member);
+        let name = match suite.kind {
+            _ if suites.len() == 1 => "suite".to_owned(),
+            Some(kind) => folder + kind,
+            None if folder.contains(|c: char| c.is_ascii_alphanumeric()) => folder,
+            None => suite.stack.name().to_owned(),
         };
-        nodes.push(PlannedNode { id: id(name), command: &suite.command, suite, is_check: false });
+        nodes.push(PlannedNode { id: id(&name), command: &suite.command, suite, is_check: false });
         for (name, command) in &suite.checks {
             let id = id(&format!("{}{name}", suite.folder));
             nodes.push(PlannedNode { id, command, suite, is_check: true });

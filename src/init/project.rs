@@ -1,6 +1,7 @@
 //! One folder of the user's project, as the stack detectors see it.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -21,6 +22,8 @@ pub(super) struct ProjectFolder {
     files: Vec<String>,
     /// The outermost ignored files and folders in it.
     ignored: Vec<String>,
+    /// The Python environments and `node_modules` below the plan that git does not ignore.
+    pub(super) unignored: Vec<String>,
 }
 
 impl ProjectFolder {
@@ -31,18 +34,39 @@ impl ProjectFolder {
         let paths = tree.entries().iter().filter_map(|entry| entry.path.as_path().to_str());
         let has_file = |file: &str| TreePath::parse(file).is_some_and(|it| tree.get(&it).is_some());
         // Installed code is in the tree where no .gitignore says otherwise.
-        let own = paths.filter(|path| Role::of(path, None, &has_file) != Role::Vendored);
+        let unignored = BTreeSet::from_iter(paths.clone().filter_map(|path| {
+            let installed = match path.strip_suffix("/pyvenv.cfg") {
+                Some(environment) => environment,
+                None => &path[..path.find("node_modules/")? + "node_modules".len()],
+            };
+            // A test's fixture may have such a folder on purpose.
+            let parent = &installed[..installed.rfind('/').map_or(0, |slash| slash + 1)];
+            (Role::by_folders(parent) == Role::Product).then_some(installed)
+        }));
+        let own = paths.filter(|path| {
+            Role::of(path, None, &has_file) != Role::Vendored
+                && !unignored.iter().any(|folder| Path::new(path).starts_with(folder))
+        });
         let mut files: Vec<_> = own.map(str::to_owned).collect();
         files.sort();
-        Ok(Self { root: workspace.root().to_owned(), folder: String::new(), files, ignored })
+        let unignored = unignored.into_iter().map(str::to_owned).collect();
+        Ok(Self {
+            root: workspace.root().to_owned(),
+            folder: String::new(),
+            files,
+            ignored,
+            unignored,
+        })
     }
 
     pub(super) fn subfolder(&self, name: &str) -> Self {
-        let prefix = format!("{name}/");
+        let name = name.trim_end_matches('/');
+        let prefix = if name.is_empty() { String::new() } else { format!("{name}/") };
         let start = self.files.partition_point(|file| *file < prefix);
         let files = self.files[start..].iter().map_while(|file| file.strip_prefix(&prefix));
         Self {
             root: self.root.join(name),
+            unignored: Vec::new(),
             folder: format!("{}{prefix}", self.folder),
             files: files.map(str::to_owned).collect(),
             ignored: self

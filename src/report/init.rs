@@ -25,6 +25,7 @@ impl Report for InitReport {
             "plan": plan.as_ref().map(|plan| shown(&plan.path)),
             "nodes": plan.as_ref().map(|plan| plan.nodes.iter().map(node).collect::<Vec<_>>()),
             "left_out": plan.as_ref().map(|plan| &plan.left_out),
+            "to_do": plan.as_ref().map(|plan| &plan.to_do),
             "job": job.as_ref().map(|job| shown(&job.path)),
             "codeowners": job.as_ref().map(|job| &job.codeowners),
             "advice": job.as_ref().map(|job| &job.advice),
@@ -54,6 +55,9 @@ impl Report for InitReport {
                 "  {} (the plan needs a base, and {})",
                 missing.hint, missing.message
             ));
+        }
+        for step in plan.iter().flat_map(|plan| &plan.to_do) {
+            page.text("  ").line(step);
         }
         page.line("  run `proofgate run`, then commit");
         page.line("  run `proofgate replay` to see what it makes of your last 10 commits");

@@ -5,3 +5,4 @@ pub(crate) mod document;
 pub(crate) mod includes;
 pub(crate) mod shell;
 pub(crate) mod source;
+pub(crate) mod yaml;

@@ -1,7 +1,10 @@
 //! GitLab CI jobs.
 
+use serde_json::Value;
+
 use super::{InstallSource, JobOptions, READ_LABELS, Site, block, quoted, source, tools};
 use crate::init::stack::{DetectedSuite, shell_word};
+use crate::syntax::yaml;
 
 pub(super) const MAIN_FILE: &str = ".gitlab-ci.yml";
 /// For a project that has a pipeline already.
@@ -38,6 +41,7 @@ pub(super) fn pipeline(
     suites: &[DetectedSuite],
     existing: &str,
 ) -> String {
+    let existing = &yaml::to_json(existing);
     let source = options
         .source
         .as_ref()
@@ -108,7 +112,7 @@ proofgate-build:
       junit: proofgate-out/junit.xml
 {verify}"#,
         source = source.unwrap_or_default(),
-        workflow = if section(existing, "workflow").is_some() { "" } else { WORKFLOW },
+        workflow = if existing.get("workflow").is_some() { "" } else { WORKFLOW },
         stage = stage(existing).map(|it| format!("  stage: {}\n", quoted(it))).unwrap_or_default(),
         submodules =
             if site.has_submodules() { "    GIT_SUBMODULE_STRATEGY: recursive\n" } else { "" },
@@ -120,41 +124,28 @@ proofgate-build:
 
 /// What a person must do to the `existing` pipeline for all its jobs to go on gating merges.
 pub(super) fn advice(existing: &str) -> Vec<&'static str> {
-    let workflow = match section(existing, "workflow") {
+    let existing = yaml::to_json(existing);
+    let workflow = match existing.get("workflow") {
         None => Some(
             "its `workflow:` rules move your other jobs from the branch pipeline to the merge request's, which alone gates a merge",
         ),
-        Some(rules) if rules.contains("merge_request_event") => None,
+        Some(workflow) if workflow["rules"].to_string().contains("merge_request_event") => None,
         Some(_) => Some(
             "add `- if: $CI_PIPELINE_SOURCE == \"merge_request_event\"` to your `workflow:` rules, or no merge request gets these jobs",
         ),
     };
-    let has_own_rules = existing
-        .lines()
-        .any(|line| ["  only:", "  rules:", "  except:"].iter().any(|it| line.starts_with(it)));
+    let mut jobs = existing.as_object().into_iter().flatten().filter(|(key, _)| *key != "workflow");
+    let has_own_rules =
+        jobs.any(|(_, job)| ["only", "rules", "except"].iter().any(|key| job.get(key).is_some()));
     let own_rules = "check that each job with `rules`, `only` or `except` runs for merge requests, or it gates none";
     workflow.into_iter().chain(has_own_rules.then_some(own_rules)).collect()
 }
 
-/// The text of a top-level `key` of a pipeline.
-fn section<'a>(pipeline: &'a str, key: &str) -> Option<&'a str> {
-    let starts = || [0].into_iter().chain(pipeline.match_indices('\n').map(|(at, _)| at + 1));
-    let heading = format!("{key}:");
-    let start = starts().find(|&at| pipeline[at..].starts_with(&heading))? + heading.len();
-    let end = starts().find(|&at| {
-        at > start && pipeline[at..].starts_with(|c: char| c.is_alphanumeric() || c == '.')
-    });
-    Some(&pipeline[start..end.unwrap_or(pipeline.len())])
-}
-
 /// The first stage of a pipeline that lacks `test`, which is where a job goes unless it names one.
-fn stage(pipeline: &str) -> Option<&str> {
-    let lines = section(pipeline, "stages")?.lines().filter_map(|line| line.split('#').next());
-    let names = lines
-        .flat_map(|line| line.split(','))
-        .map(|name| name.trim_matches([' ', '-', '[', ']', '"', '\'']));
-    let names: Vec<_> = names.filter(|name| !name.is_empty()).collect();
-    names.first().copied().filter(|_| !names.contains(&"test"))
+fn stage(pipeline: &Value) -> Option<&str> {
+    let names = yaml::strings(&pipeline["stages"]);
+    // A pipeline with jobs only in `.pre` and `.post` does not run.
+    if names.contains(&"test") { None } else { names.into_iter().find(|it| !it.starts_with('.')) }
 }
 
 /// Artifacts arrive in the project's folder, where they would be part of the tree.

@@ -5,6 +5,7 @@ mod gitlab;
 pub(super) mod shards;
 mod source;
 mod tools;
+mod versions;
 
 use std::path::{Path, PathBuf};
 
@@ -45,7 +46,7 @@ pub(crate) struct CiJob {
     pub(crate) codeowners: Vec<String>,
     /// What to add to the pipeline that was there already.
     pub(crate) include: Option<String>,
-    /// What the pipeline that was there already needs besides, for its own jobs to gate a merge.
+    /// What the job needs besides, or the pipeline that was there already for its own jobs to gate a merge.
     pub(crate) advice: Vec<&'static str>,
     /// The step that does the same within a job that the project has already.
     pub(crate) step: Option<String>,
@@ -74,11 +75,15 @@ pub(super) fn job(options: &JobOptions, site: &Site, suites: &[DetectedSuite]) -
     if path.symlink_metadata().is_ok() {
         return Err(already_exists(&path).into());
     }
+    let mut advice = if file == gitlab::OWN_FILE { gitlab::advice(&pipeline) } else { Vec::new() };
+    if options.vendor == Vendor::Gitlab && suites.iter().any(|it| it.stack != suites[0].stack) {
+        advice.push("give the job an image with every suite's tools: it has only the first one's");
+    }
     Ok(CiJob {
         text,
         codeowners: owned.iter().map(|path| format!("{path} @OWNER")).collect(),
         include: (file == gitlab::OWN_FILE).then(|| format!("include: [{{ local: {file} }}]")),
-        advice: if file == gitlab::OWN_FILE { gitlab::advice(&pipeline) } else { Vec::new() },
+        advice,
         step: (file == github::FILE && path.parent().is_some_and(Path::exists))
             .then(|| github::step(site)),
         needs_source: options.source.is_none(),

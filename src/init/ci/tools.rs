@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::{Site, quoted};
+use super::{Site, quoted, versions};
 use crate::init::stack::{DetectedSuite, Stack};
 
 pub(super) const RUST_IMAGE: &str = "rust:bookworm";
@@ -15,8 +15,8 @@ struct CiTool {
     action: Option<(&'static str, &'static str, &'static str)>,
     /// Further inputs of the action.
     inputs: &'static str,
-    /// The files that may name the version, each with the text that comes before it there.
-    version_files: &'static [(&'static str, &'static str)],
+    /// The files that may name the version, and that the action can read.
+    version_files: &'static [&'static str],
     /// For a project that names none: the action's version, and the image's tag.
     usual: (&'static str, &'static str),
     /// The image, less its tag.
@@ -33,57 +33,57 @@ fn tool(stack: Stack) -> CiTool {
         Stack::Php => preinstalled("composer:", "2"),
         Stack::Python => CiTool {
             action: Some(("actions/setup-python@v6", "python-version", "python-version-file")),
-            version_files: &[(".python-version", ""), (".tool-versions", "python "), ("pyproject.toml", "requires-python")],
+            version_files: &[".python-version", ".tool-versions", "pyproject.toml"],
             usual: ("3.x", "3"), image: "python:", inputs: "",
         },
         Stack::Node => CiTool {
             action: Some(("actions/setup-node@v6", "node-version", "node-version-file")),
-            version_files: &[(".nvmrc", ""), (".node-version", ""), (".tool-versions", "nodejs "), ("package.json", "\"volta\"")],
+            version_files: &[".nvmrc", ".node-version", ".tool-versions", "package.json"],
             // The action's cache fails without a lock file.
             usual: ("lts/*", "lts"), image: "node:", inputs: "package-manager-cache: false",
         },
         Stack::Go => CiTool {
             action: Some(("actions/setup-go@v6", "go-version", "go-version-file")),
-            version_files: &[("go.work", "\ngo "), ("go.mod", "\ngo ")],
+            version_files: &["go.work", "go.mod"],
             usual: ("stable", "1"), image: "golang:", inputs: "",
         },
         Stack::Java => CiTool {
             action: Some(("actions/setup-java@v5", "java-version", "java-version-file")),
-            version_files: &[(".java-version", "")],
+            version_files: &[".java-version", ".tool-versions"],
             usual: ("21", "21"), image: "maven:3-eclipse-temurin-", inputs: "distribution: temurin",
         },
         Stack::Dotnet => CiTool {
             action: Some(("actions/setup-dotnet@v5", "dotnet-version", "global-json-file")),
-            version_files: &[("global.json", "\"version\": \"")],
+            version_files: &["global.json"],
             usual: ("10.0.x", "10.0"), image: "mcr.microsoft.com/dotnet/sdk:", inputs: "",
         },
         Stack::Ruby => CiTool {
             action: Some(("ruby/setup-ruby@v1", "ruby-version", "ruby-version")),
-            version_files: &[(".ruby-version", "")],
+            version_files: &[".ruby-version", ".tool-versions"],
             usual: ("ruby", "3"), image: "ruby:", inputs: "",
         },
         Stack::Bun => CiTool {
             action: Some(("oven-sh/setup-bun@v2", "bun-version", "bun-version-file")),
-            version_files: &[(".bun-version", "")],
+            version_files: &[".bun-version", ".tool-versions"],
             usual: ("latest", "1"), image: "oven/bun:", inputs: "",
         },
         Stack::Deno => CiTool {
             action: Some(("denoland/setup-deno@v2", "deno-version", "deno-version-file")),
-            version_files: &[(".dvmrc", "")],
+            version_files: &[".dvmrc", ".tool-versions"],
             usual: ("v2.x", "latest"), image: "denoland/deno:", inputs: "",
         },
     }
 }
 
 impl CiTool {
-    /// The nearest file that names a version, from the top level, and its text from there on.
+    /// The nearest file that names a version, from the top level, and that version.
     fn version_file(&self, site: &Site, suite: &DetectedSuite) -> Option<(String, String)> {
         let folder = Path::new(site.folder).join(&suite.folder);
-        self.version_files.iter().find_map(|(name, before)| {
+        self.version_files.iter().find_map(|name| {
             folder.ancestors().find_map(|folder| {
                 let file = folder.join(name).to_string_lossy().into_owned();
-                let version = site.text(&file).split_once(before)?.1.trim().to_owned();
-                (!version.is_empty()).then_some((file, version))
+                let version = versions::named(suite.stack, name, &site.text(&file))?;
+                Some((file, version))
             })
         })
     }
@@ -96,6 +96,10 @@ pub(super) fn github_steps(site: &Site, suites: &[DetectedSuite]) -> String {
         let tool = tool(stack);
         let (action, version_input, file_input) = tool.action?;
         let version = match tool.version_file(site, suite) {
+            // Ruby's action looks for its file only in the working directory.
+            Some((_, version)) if file_input == version_input => {
+                format!("{version_input}: {}", quoted(&version))
+            }
             Some((file, _)) => format!("{file_input}: {}", quoted(&file)),
             None => format!("{version_input}: {}", quoted(tool.usual.0)),
         };
@@ -112,15 +116,10 @@ pub(super) fn completes_image(suite: &DetectedSuite) -> Option<&'static str> {
     )
 }
 
-/// The container image for `suite`. Only a plain number can be a tag.
+/// The container image for `suite`.
 pub(super) fn image(site: &Site, suite: &DetectedSuite) -> String {
     let tool = tool(suite.stack);
-    // go.mod gives the oldest Go that will do, and a newer one fetches what it asks for.
-    let named = tool.version_file(site, suite).filter(|_| suite.stack != Stack::Go);
-    let number = named.as_ref().and_then(|(_, text)| {
-        let word = text.trim_start_matches('v').split(['\n', ' ', '"']).next()?;
-        let is_number = word.split('.').all(|part| part.parse::<u32>().is_ok());
-        is_number.then_some(word)
-    });
-    format!("{}{}", tool.image, number.unwrap_or(tool.usual.1))
+    let named = tool.version_file(site, suite);
+    let tag = named.and_then(|(_, version)| versions::tag(suite.stack, &version));
+    format!("{}{}", tool.image, tag.as_deref().unwrap_or(tool.usual.1))
 }

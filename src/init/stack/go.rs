@@ -20,7 +20,7 @@ pub(super) fn suite(project: &ProjectFolder) -> Option<DetectedSuite> {
         keep: strings(&["**/*_test.go", "**/testdata/**"]),
         reaches: strings(if project.has("go.work") { &["**"] } else { &[] }),
         protect: strings(&["go.work"]),
-        copy: strings(&["vendor"]),
+        has_tests: !project.matching(&["**/*_test.go"]).is_empty(),
         ..DetectedSuite::new(Stack::Go, project, format!("{GO_TEST} {packages}"))
     })
 }

@@ -5,6 +5,7 @@ mod node;
 mod python;
 mod recipes;
 mod rust;
+mod tasks;
 mod uncovered;
 
 use std::collections::BTreeSet;
@@ -16,6 +17,10 @@ use crate::workspace::Globs;
 
 const PYTHON_MANIFESTS: [&str; 4] = ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"];
 const OTHER_MANIFESTS: [&str; 4] = ["Cargo.toml", "go.mod", "go.work", "package.json"];
+
+/// The projects in these are for others to start from, and nobody has installed them.
+const SAMPLE_FOLDERS: [&str; 7] =
+    ["template", "templates", "sample", "samples", "demo", "demos", "playground"];
 
 /// The test files of a `focus`. Their paths hold nothing that a shell would split or expand.
 const FOCUSED_FILES: &str = "$PROOFGATE_TESTS";
@@ -58,7 +63,13 @@ pub(super) struct DetectedSuite {
     pub(super) stack: Stack,
     /// Empty, or ending in a slash.
     pub(super) folder: String,
+    /// The package of a workspace in which `command` runs, below `folder` and in the same form.
+    pub(super) member: String,
+    /// What its node is named for beside its place, such as `e2e`.
+    pub(super) kind: Option<&'static str>,
     pub(super) command: String,
+    /// Whether the runner names the tests that pass, as a comparison with the base needs.
+    pub(super) names_tests: bool,
     /// `command` for the files in `$PROOFGATE_TESTS` alone, if it names each test the same way.
     pub(super) focus: Option<String>,
     /// Those that the project sets, and those that stop a runner from writing snapshots.
@@ -69,6 +80,8 @@ pub(super) struct DetectedSuite {
     pub(super) copy: Vec<String>,
     /// The commands that install its dependencies in CI.
     pub(super) install: Vec<String>,
+    /// The one of these that has not been run in the checkout.
+    pub(super) lacks: Option<String>,
     /// The command that makes a copy's dependencies fit, when one of the `manifests` differs there.
     pub(super) reinstall: Option<String>,
     pub(super) manifests: Vec<String>,
@@ -76,8 +89,11 @@ pub(super) struct DetectedSuite {
     pub(super) checks: Vec<(String, String)>,
     /// The globs of the folders below whose projects it tests too.
     reaches: Vec<String>,
+    /// The folders among those whose projects it does not test, each ending in a slash.
+    leaves: Vec<String>,
     /// What the project runs with these tests, and `command` does not.
     left_out: Vec<String>,
+    has_tests: bool,
 }
 
 impl DetectedSuite {
@@ -85,7 +101,12 @@ impl DetectedSuite {
         Self {
             stack,
             folder: project.folder.clone(),
+            member: String::new(),
+            kind: None,
             command,
+            names_tests: true,
+            lacks: None,
+            has_tests: true,
             focus: None,
             variables: Vec::new(),
             keep: Vec::new(),
@@ -97,6 +118,7 @@ impl DetectedSuite {
             manifests: Vec::new(),
             checks: Vec::new(),
             reaches: Vec::new(),
+            leaves: Vec::new(),
             left_out: Vec::new(),
         }
     }
@@ -108,10 +130,25 @@ impl DetectedSuite {
 
     /// `command` as it is run from the root.
     pub(super) fn in_folder(&self, command: &str) -> String {
-        match self.folder.strip_suffix('/') {
-            Some(folder) => format!("(cd {} && {command})", shell_word(folder)),
-            None => command.to_owned(),
-        }
+        in_folder(&self.folder, command)
+    }
+
+    /// Whether it runs the tests of a project of that `stack` in `folder`, which ends in a slash.
+    fn covers(&self, stack: Stack, folder: &str) -> bool {
+        let is_script = |stack| matches!(stack, Stack::Node | Stack::Bun);
+        let reaches = Globs::try_from(self.reaches.clone()).unwrap_or_default();
+        let Some(below) = folder.strip_prefix(&self.folder) else { return false };
+        (self.stack == stack || is_script(self.stack) && is_script(stack))
+            && !self.leaves.iter().any(|project| below.starts_with(project))
+            && (below.is_empty() || reaches.matches(below.trim_end_matches('/')))
+    }
+}
+
+/// `command` as it is run from above `folder`, which is empty or ends in a slash.
+fn in_folder(folder: &str, command: &str) -> String {
+    match folder.strip_suffix('/') {
+        Some(folder) => format!("(cd {} && {command})", shell_word(folder)),
+        None => command.to_owned(),
     }
 }
 
@@ -126,19 +163,27 @@ fn manifests() -> Globs {
     Globs::try_from(names.map(str::to_owned).collect::<Vec<_>>()).expect("the patterns are fixed")
 }
 
-/// The suites at the root or, if it has none, those one or two folders down.
+/// The suites at the root, and those in the folders below that no suite above them runs.
 pub(super) fn suites(project: &ProjectFolder) -> Vec<DetectedSuite> {
     let mut suites = suites_at(project);
-    if suites.is_empty() {
-        for folder in project_folders(project, 2) {
-            if !suites.iter().any(|suite| folder.starts_with(&suite.folder)) {
-                suites.extend(suites_at(&project.subfolder(folder)));
-            }
+    for folder in project_folders(project) {
+        let mut found = suites_at(&project.subfolder(folder));
+        found.retain(|new| !suites.iter().any(|suite| suite.covers(new.stack, &new.folder)));
+        // A helper's manifest within a project, such as `tools/go.mod`, often has no tests.
+        if suites.iter().any(|suite| format!("{folder}/").starts_with(&suite.folder)) {
+            found.retain(|suite| suite.has_tests);
         }
+        suites.extend(found);
     }
-    // Python needs no manifest, but then its tests may be some other stack's scripts.
-    if suites.is_empty() {
-        suites = python::suites(project);
+    // Python needs no manifest, but within another stack's project its tests may be mere scripts.
+    let is_apart = |file: &&str| !suites.iter().any(|suite| file.starts_with(&suite.folder));
+    let has_python = suites.iter().any(|suite| suite.stack == Stack::Python);
+    if suites.is_empty() || !has_python && python::test_files(project).iter().any(is_apart) {
+        suites.splice(..0, python::suites(project));
+    }
+    // A template's `test` script with nothing to run would keep the others from ever passing.
+    if suites.iter().any(|suite| suite.has_tests) {
+        suites.retain(|suite| suite.has_tests);
     }
     suites
 }
@@ -171,14 +216,14 @@ fn suites_at(project: &ProjectFolder) -> Vec<DetectedSuite> {
     suites
 }
 
-/// The folders with a manifest, at most `depth` down.
-fn project_folders(project: &ProjectFolder, depth: usize) -> BTreeSet<&str> {
+/// The folders with a manifest, each before those within it.
+fn project_folders(project: &ProjectFolder) -> BTreeSet<&str> {
     let manifests = manifests();
     let files = project.files().filter_map(|file| file.rsplit_once('/'));
     files
         .filter(|(_, name)| manifests.matches(name) || *name == "manage.py")
         .map(|(folder, _)| folder)
-        .filter(|folder| folder.matches('/').count() < depth && is_own_folder(folder))
+        .filter(|folder| is_own_folder(folder))
         .collect()
 }
 
@@ -186,8 +231,8 @@ fn project_folders(project: &ProjectFolder, depth: usize) -> BTreeSet<&str> {
 fn is_own_folder(folder: &str) -> bool {
     // End-to-end tests are often a package of their own, with a suite to run.
     let outside_e2e = format!("/{folder}/").replace("/e2e/", "/");
-    !folder.split('/').any(|part| part.starts_with('.'))
-        && Role::by_folders(&outside_e2e[1..]) == Role::Product
+    let is_aside = |part: &str| part.starts_with('.') || SAMPLE_FOLDERS.contains(&part);
+    !folder.split('/').any(is_aside) && Role::by_folders(&outside_e2e[1..]) == Role::Product
 }
 
 /// `items` in their order, without repeats.

@@ -18,7 +18,6 @@ struct Recipe {
     /// It has no tests unless one of these matches.
     keep: &'static [&'static str],
     protect: &'static [&'static str],
-    copy: &'static [&'static str],
     install: &'static [&'static str],
     /// Whether the command also tests the projects in the folders below.
     is_recursive: bool,
@@ -33,7 +32,6 @@ const PLAIN: Recipe = Recipe {
     reports: None,
     keep: &[],
     protect: &[],
-    copy: &[],
     install: &[],
     is_recursive: true,
 };
@@ -73,7 +71,6 @@ const RECIPES: [Recipe; 7] = [
         command: r#"{run} --format progress --format RspecJunitFormatter --out "$PROOFGATE_REPORT""#,
         keep: &["spec/**"],
         protect: RSPEC.settings,
-        copy: &["vendor/bundle"],
         install: &[
             "if [ -f Gemfile ]; then bundle install; else gem install rspec rspec_junit_formatter; fi",
         ],
@@ -156,7 +153,6 @@ impl Recipe {
         Some(DetectedSuite {
             keep: project.in_use(self.keep),
             protect: strings(self.protect),
-            copy: strings(self.copy),
             may_change: strings(if builds_in_the_tree { &["build/proofgate"] } else { &[] }),
             install: strings(self.install),
             reaches: strings(if self.is_recursive { &["**"] } else { &[] }),

@@ -11,6 +11,7 @@ mod launchers;
 mod mocha;
 mod prints;
 mod programs;
+mod script;
 mod simple;
 mod state;
 mod walk;
@@ -18,6 +19,7 @@ mod words;
 mod writes;
 
 pub(crate) use self::mocha::mocha_may_bail;
+pub(crate) use self::script::Script;
 use self::state::{Past, PathState};
 use self::walk::ShellWalk;
 use super::source::confine;

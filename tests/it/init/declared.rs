@@ -9,13 +9,13 @@ const PYTEST: &str = r#"python3 -m pytest --junitxml="$PROOFGATE_REPORT""#;
 const PYTHON_TEST: (&str, &str) = ("tests/test_a.py", PLAIN_TEST);
 
 #[track_caller]
-fn left_out(files: &[(&str, &str)]) -> Vec<String> {
+pub(super) fn left_out(files: &[(&str, &str)]) -> Vec<String> {
     serde_json::from_value(repo_with(files).json(["init"]).exits(0).value()["left_out"].take())
         .unwrap()
 }
 
 #[track_caller]
-fn plan(files: &[(&str, &str)]) -> String {
+pub(super) fn plan(files: &[(&str, &str)]) -> String {
     let repo = repo_with(files);
     repo.run(["init"]).exits(0);
     repo.read("proofgate.toml")
@@ -114,16 +114,16 @@ fn names_each_suite_that_no_node_covers() {
             ("tox.ini", tox),
             PYTHON_TEST,
             ("web/package.json", &package("jest")),
-            ("web/playwright.config.ts", ""),
+            ("web/a.test.js", ""),
+            ("web/cypress.json", ""),
             ("server/mix.exs", ""),
             ("old/package.json", &package("grunt")),
         ]),
         [
             "tox's command `mypy .`",
             "tox's environments docs",
-            "the node tests in web",
             "the `test` script of old/package.json, `grunt`",
-            "Playwright's tests (web/playwright.config.ts)",
+            "Cypress's tests (web/cypress.json)",
             "Elixir's tests (server/mix.exs)",
         ]
     );

@@ -17,7 +17,8 @@ fn cargo_gets_one_where_a_path_tells_the_target() {
     assert!(with("[package]", "tests/a.rs").is_some());
     assert!(with("[package]", "tests/it/main.rs").is_some());
     assert_eq!(with("[package]", "src/tests.rs"), None);
-    assert_eq!(with("[workspace]", "tests/a.rs"), None);
+    assert!(with("[workspace]", "core/tests/a.rs").is_some());
+    assert_eq!(with("[workspace]", "core/src/tests/a.rs"), None);
     assert_eq!(with("[[test]]\nname = 'b'\npath = 'tests/a.rs'", "tests/a.rs"), None);
 }
 
@@ -78,7 +79,4 @@ fn node_gets_none_where_the_files_are_chosen_already_or_lie_elsewhere() {
     let with = |settings| focus(&[("package.json", &mocha), (".mocharc.yml", settings)]);
     assert_eq!(with("spec: test/*.js"), None);
     assert!(with("reporter: spec").is_some());
-
-    let workspace = r#"{ "workspaces": ["packages/*"] }"#;
-    assert_eq!(focus(&[("package.json", workspace), ("packages/a/package.json", &mocha)]), None);
 }

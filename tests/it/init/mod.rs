@@ -3,6 +3,7 @@
 mod ci;
 mod declared;
 mod focus;
+mod layouts;
 mod live;
 mod stacks;
 
@@ -49,7 +50,6 @@ fn writes_a_plan_at_the_top_and_says_what_comes_next() {
 
     # The base is tested in a copy, which has your ignored files and dependencies but not your build.
     [scratch]
-    copy = ["vendor"]
 
     # With a long suite, let an agent's stop run only the tests that its change can reach.
     # [hook]

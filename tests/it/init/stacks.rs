@@ -105,10 +105,7 @@ fn node_workspaces() {
         with("vitest", "vitest run"),
         "suite: npm test --workspaces --if-present -- --run --reporter=verbose"
     );
-    assert_eq!(
-        with("ava", "node --test"),
-        "node: cd packages/a && npm test -- --tap\nnode_2: cd packages/b && npm test"
-    );
+    assert_eq!(with("ava", "node --test"), "packages-a: npm test -- --tap\npackages-b: npm test");
 }
 
 #[test]

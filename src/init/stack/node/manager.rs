@@ -4,6 +4,8 @@ use serde_json::Value;
 
 use crate::init::project::ProjectFolder;
 use crate::init::stack::{shell_word, strings};
+use crate::syntax::shell::Script;
+use crate::syntax::yaml;
 
 /// Node 25 and later come without Corepack, and older ones with a Yarn that is in its way.
 const ENABLE_COREPACK: [&str; 2] = ["npm install --global --force corepack", "corepack enable"];
@@ -49,7 +51,8 @@ impl Manager {
 
     /// Runs a part of a script, with the package's programs on PATH as the script has them.
     pub(super) fn inline(self, command: &str) -> String {
-        let is_simple = !command.contains(['&', '|', ';']);
+        let script = Script::read(command);
+        let is_simple = script.is_chain && script.commands.len() == 1;
         let program = command.split(' ').next().unwrap_or_default();
         match self {
             Self::Yarn => format!("yarn exec \"{}\"", command.replace('"', "\\\"")),
@@ -95,14 +98,15 @@ impl Manager {
             Self::Npm | Self::Bun => Vec::new(),
             // Corepack would choose the latest, which refuses an older lock file.
             Self::Pnpm if package["packageManager"].is_null() => {
-                let lock = project.text("pnpm-lock.yaml").replace('\'', "");
-                let is_of = |format: &str| lock.starts_with(&format!("lockfileVersion: {format}"));
-                let version = if is_of("5") {
-                    7
-                } else if is_of("6") {
-                    8
-                } else {
-                    10
+                // The first line is enough, of a file that may have megabytes.
+                let lock = project.text("pnpm-lock.yaml");
+                let start = yaml::to_json(lock.lines().next().unwrap_or_default());
+                // It is a number until format 6, and then a string.
+                let format = start["lockfileVersion"].to_string();
+                let version = match format.trim_matches('"').split('.').next() {
+                    Some("5") => 7,
+                    Some("6") => 8,
+                    _ => 10,
                 };
                 vec![format!("npm install --global pnpm@{version}")]
             }

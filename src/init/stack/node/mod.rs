@@ -1,18 +1,21 @@
 //! Node and Bun: the runners that a package's scripts start, with or without workspaces.
 
+mod call;
 mod manager;
+pub(super) mod playwright;
 mod runner;
 mod script;
 mod workspaces;
 
 use serde_json::Value;
 
+use self::call::RunnerCall;
 use self::manager::Manager;
-use self::runner::NodeRunner;
+use self::runner::{NodeRunner, PACKAGED};
 pub(super) use self::script::test_script;
-use self::script::{PackageScripts, TestCommand};
+use self::script::{PackageScripts, ScriptedWork, TestCommand};
 use self::workspaces::WorkspaceMembers;
-use super::{DetectedSuite, ProjectFolder, Stack, strings};
+use super::{DetectedSuite, ProjectFolder, Stack, in_folder, strings};
 
 const TEST_FILES: [&str; 9] = [
     "**/*.test.*",
@@ -26,6 +29,9 @@ const TEST_FILES: [&str; 9] = [
     "test.*",
 ];
 
+/// The kind of Playwright's suites.
+pub(super) const E2E: &str = "e2e";
+
 /// So many test files are read to see what they import.
 const SAMPLE_SIZE: usize = 50;
 
@@ -38,7 +44,10 @@ pub(super) fn suites(project: &ProjectFolder) -> Vec<DetectedSuite> {
     let members = WorkspaceMembers::of(project, &package);
     let mut work = PackageScripts { project, scripts: &package["scripts"], manager }.work();
 
-    if work.tests_members || work.tests.is_empty() {
+    // Playwright leaves the unit tests to others.
+    let lacks_unit_tests =
+        |work: &ScriptedWork| work.tests.iter().all(|it| it.runner == NodeRunner::Playwright);
+    if work.tests_members || lacks_unit_tests(&work) {
         if work.build.is_empty() && members.need_a_build() {
             let build = match package["scripts"]["build"] {
                 Value::Null => manager.run_everywhere("build", ""),
@@ -47,18 +56,21 @@ pub(super) fn suites(project: &ProjectFolder) -> Vec<DetectedSuite> {
             work.build = format!("{build} && ");
         }
         members.add_to(&mut work, manager);
-    } else if !members.packages.is_empty() {
-        work.left_out
-            .push("the workspace's packages, unless the root's runner finds their tests".into());
+    } else {
+        members.add_other_runners_to(&mut work, manager);
     }
-    if work.tests.is_empty() {
-        work.tests.extend(unscripted(project, &package, manager));
+    if lacks_unit_tests(&work) {
+        work.tests.splice(..0, unscripted(project, &package, manager));
+    }
+    if !project.matching(&[playwright::SETTINGS]).is_empty()
+        && !work.tests.iter().any(|it| it.runner == NodeRunner::Playwright)
+        && (work.tests.is_empty() || playwright::can_run(project))
+    {
+        work.tests.extend(started_by(&format!("{} playwright test", manager.execute()), project));
     }
     if work.build.is_empty() && tests_need_a_build(project, &package) {
-        let tests = work.tests.iter_mut();
-        for command in tests.flat_map(|it| it.focused.iter_mut().chain([&mut it.whole])) {
-            *command = format!("{} && {command}", manager.run("build", ""));
-        }
+        let build = format!("{} && ", manager.run("build", ""));
+        work.tests = work.tests.into_iter().map(|tests| tests.after(&build)).collect();
     }
 
     let in_each_package = |file: &str| -> Vec<String> {
@@ -66,25 +78,42 @@ pub(super) fn suites(project: &ProjectFolder) -> Vec<DetectedSuite> {
         [file.to_owned()].into_iter().chain(in_members).collect()
     };
     let (reinstall, lock_file) = manager.reinstall();
-    let suite = |TestCommand { runner, whole, focused }| {
+    let suite = |TestCommand { runner, member, whole, focused }| {
         let settings = ["package.json#scripts", ".npmrc"].iter().chain(runner.settings());
         let is_bun = manager == Manager::Bun || runner == NodeRunner::Bun;
+        let own = project.subfolder(&member);
+        let mut keep = own.in_use(&TEST_FILES);
+        let variables = runner.variables().iter();
         let mut suite = DetectedSuite {
             focus: focused,
-            variables: vec![("CI".to_owned(), "true".to_owned())],
-            keep: project.in_use(&TEST_FILES),
+            names_tests: runner != NodeRunner::Uvu,
+            variables: variables
+                .map(|&(name, value)| (name.to_owned(), value.to_owned()))
+                .collect(),
             protect: settings.flat_map(|setting| in_each_package(setting)).collect(),
             install: manager.install(project, &package),
             reinstall: Some(reinstall.to_owned()),
             manifests: [in_each_package("package.json"), strings(&[lock_file])].concat(),
             reaches: members.patterns.clone(),
             left_out: work.left_out.clone(),
+            has_tests: !own.matching(&TEST_FILES).is_empty(),
             ..DetectedSuite::new(if is_bun { Stack::Bun } else { Stack::Node }, project, whole)
         };
-        if manager == Manager::Yarn {
-            suite.copy.extend(strings(&[".yarn"]));
+        if lacks_dependencies(project, &package) {
+            suite.lacks = suite.install.last().cloned();
         }
-        suite
+        if runner == NodeRunner::Playwright {
+            suite.kind = Some(E2E);
+            suite.has_tests = true;
+            let browsers = format!("{} playwright install --with-deps", manager.execute());
+            suite.install.push(in_folder(&member, &browsers));
+            keep.push(playwright::TEST_FILES.to_owned());
+            if !project.ignores(playwright::OUTPUT) && !own.ignores(playwright::OUTPUT) {
+                suite.may_change.push(globset::escape(&member) + playwright::OUTPUT);
+            }
+        }
+        suite.keep = keep.iter().map(|pattern| globset::escape(&member) + pattern).collect();
+        DetectedSuite { member, ..suite }
     };
     let mut suites: Vec<_> = work.tests.into_iter().map(suite).collect();
     if let Some(first) = suites.first_mut() {
@@ -95,16 +124,26 @@ pub(super) fn suites(project: &ProjectFolder) -> Vec<DetectedSuite> {
 
 /// For a package with no script that ends in a known runner.
 fn unscripted(project: &ProjectFolder, package: &Value, manager: Manager) -> Option<TestCommand> {
-    let (start, runner) = match NodeRunner::programs().find(|(name, _)| depends_on(package, name)) {
-        Some((program, runner)) => (format!("{} {program}", manager.execute()), runner),
-        None if tests_mention(project, "node:test") => ("node --test".into(), NodeRunner::BuiltIn),
-        None if tests_mention(project, "bun:test") => ("bun test".into(), NodeRunner::Bun),
+    let mut packaged = PACKAGED.iter().filter(|(runner, ..)| *runner != NodeRunner::Playwright);
+    let start = match packaged.find(|(_, name, _)| depends_on(package, name)) {
+        // The script's own tool may allow a test file that only holds data. `tests.min` still wants a test.
+        Some((NodeRunner::Vitest, ..)) => format!("{} vitest --passWithNoTests", manager.execute()),
+        Some((.., program)) => format!("{} {program}", manager.execute()),
+        None if tests_mention(project, "node:test") => "node --test".to_owned(),
+        None if tests_mention(project, "bun:test") => "bun test".to_owned(),
         None => return None,
     };
-    // The script's own tool may allow a test file that only holds data. `tests.min` still wants a test.
-    let start = if runner == NodeRunner::Vitest { start + " --passWithNoTests" } else { start };
-    let focused = runner.focus_flags(project, &[]).map(|flags| format!("{start}{flags}"));
-    Some(TestCommand { runner, whole: start + runner.flags(false), focused })
+    started_by(&start, project)
+}
+
+fn started_by(start: &str, project: &ProjectFolder) -> Option<TestCommand> {
+    Some(TestCommand::new(&RunnerCall::ending(start)?, project, |flags| format!("{start}{flags}")))
+}
+
+fn lacks_dependencies(project: &ProjectFolder, package: &Value) -> bool {
+    let names_some = |kind: &&str| package[kind].as_object().is_some_and(|it| !it.is_empty());
+    ["devDependencies", "dependencies"].iter().any(names_some)
+        && !["node_modules", ".pnp.cjs"].iter().any(|installed| project.has(installed))
 }
 
 fn depends_on(package: &Value, name: &str) -> bool {
@@ -112,7 +151,11 @@ fn depends_on(package: &Value, name: &str) -> bool {
 }
 
 fn tests_mention(project: &ProjectFolder, text: &str) -> bool {
-    let tests = project.matching(&TEST_FILES);
+    // Those of a package in a folder below are for its own runner.
+    let manifests = project.matching(&["*/**/package.json"]);
+    let packages: Vec<_> = manifests.iter().map(|it| it.trim_end_matches("package.json")).collect();
+    let mut tests = project.matching(&TEST_FILES);
+    tests.retain(|file| !packages.iter().any(|folder| file.starts_with(folder)));
     tests.iter().take(SAMPLE_SIZE).any(|file| project.text(file).contains(text))
 }
 

@@ -1,28 +1,7 @@
 //! Node's test runners: how a script starts each, and the flags that it needs.
 
-use crate::conventions::{AVA, BUN, JEST, KnownRunner, MOCHA, NODE_TEST, VITEST};
+use crate::conventions::{AVA, BUN, JEST, KnownRunner, MOCHA, NODE_TEST, PLAYWRIGHT, UVU, VITEST};
 use crate::init::project::ProjectFolder;
-use crate::init::stack::FOCUSED_FILES;
-
-/// Options whose value is the next word. After any other option, a word may be a path of tests.
-const VALUED_OPTIONS: [&str; 16] = [
-    "--config",
-    "--env",
-    "--environment",
-    "--import",
-    "--loader",
-    "--maxWorkers",
-    "--reporter",
-    "--require",
-    "--test-reporter",
-    "--testTimeout",
-    "--timeout",
-    "--ui",
-    "-R",
-    "-c",
-    "-r",
-    "-t",
-];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum NodeRunner {
@@ -30,6 +9,8 @@ pub(super) enum NodeRunner {
     Vitest,
     Mocha,
     Ava,
+    Uvu,
+    Playwright,
     /// `node --test`.
     BuiltIn,
     /// `bun test`.
@@ -38,84 +19,112 @@ pub(super) enum NodeRunner {
     AsItIs,
 }
 
+/// The runners that are a program and a package of their own: the package, and the command.
+pub(super) const PACKAGED: [(NodeRunner, &str, &str); 6] = [
+    (NodeRunner::Vitest, "vitest", "vitest"),
+    (NodeRunner::Jest, "jest", "jest"),
+    (NodeRunner::Mocha, "mocha", "mocha"),
+    (NodeRunner::Ava, "ava", "ava"),
+    (NodeRunner::Uvu, "uvu", "uvu"),
+    (NodeRunner::Playwright, "@playwright/test", "playwright test"),
+];
+
 impl NodeRunner {
-    /// Those that are a program, and a package, of their own.
-    pub(super) fn programs() -> impl Iterator<Item = (&'static str, Self)> {
-        let runners = [Self::Vitest, Self::Jest, Self::Mocha, Self::Ava].into_iter();
-        runners.filter_map(|runner| Some((runner.known()?.programs().next()?, runner)))
-    }
-
-    /// The runner that `script` ends in, which is the command that gets any further arguments, and
-    /// the arguments that the script gives it.
-    pub(super) fn ending(script: &str) -> Option<(Self, Vec<String>)> {
-        let words = shlex::split(script.rsplit(['&', ';', '|']).next()?)?;
-        let position = |wanted: &str| words.iter().position(|word| word == wanted);
-        let named = words.iter().enumerate().find_map(|(at, word)| Some((Self::named(word)?, at)));
-        let (runner, at) = named
-            .or_else(|| Some((Self::Jest, position("react-scripts").and(position("test"))?)))
-            .or_else(|| {
-                Some((
-                    Self::Bun,
-                    position("bun").map(|at| at + 1).filter(|at| position("test") == Some(*at))?,
-                ))
-            })
-            .or_else(|| Some((Self::BuiltIn, position("--test")?)))
-            .or_else(|| Some((Self::AsItIs, position("tape").or(position("tap"))?)))?;
-        Some((runner, words[at + 1..].to_vec()))
-    }
-
-    fn named(path: &str) -> Option<Self> {
-        let program = path.rsplit('/').next()?.trim_start_matches('_').trim_end_matches(".js");
-        Self::programs().find(|(name, _)| *name == program).map(|(_, runner)| runner)
-    }
-
-    /// The flags with which it runs only the files of a `focus`, after a script's `arguments`.
-    pub(super) fn focus_flags(
-        self,
-        project: &ProjectFolder,
-        arguments: &[String],
-    ) -> Option<String> {
-        if self.may_choose_files(arguments) {
-            return None;
-        }
-        let by_path = match self {
-            Self::Jest => " --runTestsByPath",
-            Self::Mocha if has_mocha_spec(project) => return None,
-            Self::Mocha | Self::Vitest | Self::BuiltIn | Self::Bun => "",
-            // AVA puts the file in a test's name only when it runs several.
-            Self::Ava | Self::AsItIs => return None,
+    /// The runner that a command's `words` start, and the place of its first argument.
+    pub(super) fn started_by(words: &[String]) -> Option<(Self, usize)> {
+        let names: Vec<_> = words.iter().map(|word| program(word)).collect();
+        let after = |command: &str| {
+            let wanted: Vec<_> = command.split(' ').collect();
+            Some(names.windows(wanted.len()).position(|it| it == wanted)? + wanted.len())
         };
-        Some(format!("{}{by_path} {FOCUSED_FILES}", self.flags(false)))
+        let packaged = PACKAGED.iter().filter_map(|(it, _, command)| Some((*it, after(command)?)));
+        let others = [
+            (Self::Jest, "react-scripts test"),
+            (Self::Jest, "craco test"),
+            (Self::Bun, "bun test"),
+            (Self::BuiltIn, "--test"),
+            (Self::AsItIs, "tape"),
+            (Self::AsItIs, "tap"),
+        ];
+        packaged
+            .min_by_key(|(_, at)| *at)
+            .or_else(|| others.iter().find_map(|(it, command)| Some((*it, after(command)?))))
     }
 
-    /// Further paths would add to those that `arguments` hold, not replace them.
-    fn may_choose_files(self, arguments: &[String]) -> bool {
-        let mut words = arguments.iter().map(String::as_str);
-        while let Some(word) = words.next() {
-            if VALUED_OPTIONS.contains(&word) {
-                words.next();
-                continue;
-            }
-            let is_operand = !word.starts_with('-') && (self, word) != (Self::Vitest, "run");
-            if is_operand || word.starts_with("--spec") || word.starts_with("--testPathPattern") {
-                return true;
-            }
-        }
-        false
-    }
-
-    /// `shares_report`: several runs would overwrite one `$PROOFGATE_REPORT`.
-    pub(super) fn flags(self, shares_report: bool) -> &'static str {
+    /// What makes it run once and name every test. `shares_report`: several runs would overwrite
+    /// one `$PROOFGATE_REPORT`.
+    pub(super) fn flags(self, shares_report: bool) -> &'static [&'static str] {
         match self {
-            Self::Jest => " --ci --verbose --reporters=default",
-            Self::Vitest if shares_report => " --run --reporter=verbose",
-            Self::Vitest => {
-                " --run --reporter=default --reporter=junit --outputFile.junit=\"$PROOFGATE_REPORT\""
-            }
-            Self::Mocha => " --reporter tap --forbid-only --no-bail",
-            Self::Ava => " --tap",
-            Self::Bun => " --reporter=junit --reporter-outfile=\"$PROOFGATE_REPORT\"",
-            Self::BuiltIn | Self::AsItIs => "",
+            Self::Jest => &["--ci", "--verbose", "--reporters=default"],
+            Self::Vitest if shares_report => &["--run", "--reporter=verbose"],
+            Self::Vitest => &[
+                "--run",
+                "--reporter=default",
+                "--reporter=junit",
+                "--outputFile.junit=\"$PROOFGATE_REPORT\"",
+            ],
+            Self::Mocha => &["--reporter tap", "--forbid-only", "--no-bail"],
+            Self::Ava => &["--tap"],
+            Self::Bun => &["--reporter=junit", "--reporter-outfile=\"$PROOFGATE_REPORT\""],
+            Self::Playwright => &["--forbid-only", "--reporter=dot,junit"],
+            Self::Uvu | Self::BuiltIn | Self::AsItIs => &[],
+        }
+    }
+
+    /// Flags that watch, stop early, write snapshots, leave out tests or send the results elsewhere.
+    #[rustfmt::skip]
+    pub(super) fn unwanted_flags(self) -> Vec<&'static str> {
+        let own: &[&str] = match self {
+            Self::Jest => &[
+                "--watch", "--watchAll", "--bail", "-b", "--updateSnapshot", "-u", "--shard", "--json",
+            ],
+            Self::Vitest => &["--watch", "-w", "--ui", "--bail", "--update", "-u", "--shard", "--outputFile"],
+            Self::Mocha => &["--watch", "-w", "--bail", "-b", "-R"],
+            Self::Ava => &["--watch", "-w", "--fail-fast", "--update-snapshots", "-u", "-t"],
+            Self::Uvu => &["--bail", "-b"],
+            Self::Playwright => &[
+                "--ui", "--headed", "--max-failures", "-x", "--update-snapshots", "-u", "--shard",
+            ],
+            Self::BuiltIn => &["--watch", "--test-only", "--test-shard", "--test-update-snapshots"],
+            Self::Bun => &["--watch", "--bail", "--only", "--update-snapshots", "-u"],
+            Self::AsItIs => &[],
+        };
+        [own, self.known().map_or(&[], |runner| runner.choosing_flags)].concat()
+    }
+
+    /// What comes before its command. Playwright has no flag for the report's path.
+    pub(super) fn preamble(self) -> &'static str {
+        match self {
+            Self::Playwright => "export PLAYWRIGHT_JUNIT_OUTPUT_FILE=\"$PROOFGATE_REPORT\" && ",
+            _ => "",
+        }
+    }
+
+    pub(super) fn variables(self) -> &'static [(&'static str, &'static str)] {
+        match self {
+            // Otherwise each browser's run of a test has the same name, and a retry leaves no mark.
+            Self::Playwright => &[
+                ("CI", "true"),
+                ("PLAYWRIGHT_JUNIT_INCLUDE_PROJECT_IN_TEST_NAME", "1"),
+                ("PLAYWRIGHT_JUNIT_INCLUDE_RETRIES", "1"),
+            ],
+            _ => &[("CI", "true")],
+        }
+    }
+
+    /// Whether several runs of it can name their tests without a report.
+    pub(super) fn names_tests_on_the_console(self) -> bool {
+        !matches!(self, Self::Bun | Self::Playwright | Self::Uvu)
+    }
+
+    /// What stands before the files of a `focus`. `None` if it cannot be given them.
+    pub(super) fn before_files(self, project: &ProjectFolder) -> Option<&'static str> {
+        match self {
+            Self::Jest => Some(" --runTestsByPath"),
+            Self::Mocha if has_mocha_spec(project) => None,
+            Self::Mocha | Self::Vitest | Self::BuiltIn | Self::Bun | Self::Playwright => Some(""),
+            // AVA puts the file in a test's name only when it runs several.
+            Self::Ava | Self::Uvu | Self::AsItIs => None,
         }
     }
 
@@ -129,11 +138,19 @@ impl NodeRunner {
             Self::Vitest => Some(&VITEST),
             Self::Mocha => Some(&MOCHA),
             Self::Ava => Some(&AVA),
+            Self::Uvu => Some(&UVU),
+            Self::Playwright => Some(&PLAYWRIGHT),
             Self::Bun => Some(&BUN),
             Self::BuiltIn => Some(&NODE_TEST),
             Self::AsItIs => None,
         }
     }
+}
+
+/// `mocha` for `node_modules/mocha/bin/_mocha.js`.
+fn program(word: &str) -> &str {
+    let name = word.rsplit('/').next().unwrap_or(word).trim_start_matches('_');
+    name.trim_end_matches(".js").trim_end_matches(".mjs")
 }
 
 /// Whether mocha's settings name files, which it runs beside any that it is given.

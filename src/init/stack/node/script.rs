@@ -2,9 +2,13 @@
 
 use serde_json::Value;
 
+use super::call::RunnerCall;
 use super::manager::Manager;
+use super::playwright;
 use super::runner::NodeRunner;
 use crate::init::project::ProjectFolder;
+use crate::init::stack::shell_word;
+use crate::syntax::shell::Script;
 
 /// Scripts that call one another more deeply than this probably do so in a circle.
 const DEEPEST: usize = 4;
@@ -20,8 +24,33 @@ const VARIANTS: [&str; 9] =
 /// One way to run tests, which becomes a node.
 pub(super) struct TestCommand {
     pub(super) runner: NodeRunner,
+    /// The folder of the workspace's package that it runs in: empty, or ending in a slash.
+    pub(super) member: String,
     pub(super) whole: String,
     pub(super) focused: Option<String>,
+}
+
+impl TestCommand {
+    /// `start` makes a command of the flags for `call`.
+    pub(super) fn new(
+        call: &RunnerCall,
+        project: &ProjectFolder,
+        start: impl Fn(&str) -> String,
+    ) -> Self {
+        let tests = Self {
+            runner: call.runner,
+            member: String::new(),
+            whole: start(&call.flags(false)),
+            focused: call.focus_flags(project, false).map(|flags| start(&flags)),
+        };
+        tests.after(call.runner.preamble())
+    }
+
+    /// `steps` are empty, or end in ` && `.
+    pub(super) fn after(self, steps: &str) -> Self {
+        let focused = self.focused.map(|focused| format!("{steps}{focused}"));
+        Self { whole: format!("{steps}{}", self.whole), focused, ..self }
+    }
 }
 
 /// What a package's scripts ask for.
@@ -33,8 +62,8 @@ pub(super) struct ScriptedWork {
     pub(super) left_out: Vec<String>,
     /// The commands that come before the tests, each followed by ` && `.
     pub(super) build: String,
-    /// Whether the `test` script is run whole, with flags for its only runner.
-    pub(super) is_whole: bool,
+    /// The only runner of the `test` script, if that is run whole with flags for it.
+    pub(super) whole: Option<RunnerCall>,
     /// Whether it runs the tests of a workspace's packages.
     pub(super) tests_members: bool,
 }
@@ -43,7 +72,7 @@ pub(super) struct ScriptedWork {
 struct ScriptLink {
     /// The script that it calls, and the further arguments.
     call: Option<(String, String)>,
-    /// The command, or that script's text.
+    /// The command, or that script's text with those arguments.
     text: String,
 }
 
@@ -56,17 +85,17 @@ pub(super) struct PackageScripts<'a> {
 impl PackageScripts<'_> {
     pub(super) fn work(&self) -> ScriptedWork {
         let mut called = vec!["test".to_owned()];
-        let links = self.chain("test", 0, &mut called);
+        let links = self.chain("test", "", 0, &mut called);
         let runs = |link: &&ScriptLink| link.runner().is_some() || link.tests_members();
         let own = ScriptLink::calling("test", "", self.text("test"));
         let mut work = ScriptedWork::default();
         match links.iter().rposition(|link| runs(&link)) {
-            _ if own.runner().is_some()
+            _ if own.can_stay_whole()
                 && links.iter().filter(runs).count() <= 1
                 && !self.ends_in_a_call() =>
             {
                 work.tests.extend(self.test_command(&own, ""));
-                work.is_whole = true;
+                work.whole = RunnerCall::ending(&own.text);
             }
             Some(last) => {
                 for (at, link) in links.iter().enumerate() {
@@ -82,6 +111,15 @@ impl PackageScripts<'_> {
                     work.tests.extend(self.test_command(&link, ""));
                 }
             }
+        }
+        let has_playwright = work.tests.iter().any(|it| it.runner == NodeRunner::Playwright);
+        if !has_playwright
+            && let Some(link) = self.playwright_script()
+            && (work.tests.is_empty() || playwright::can_run(self.project))
+        {
+            called.extend(link.call.iter().map(|(name, _)| name.clone()));
+            work.tests.extend(self.test_command(&link, ""));
+            work.whole = None;
         }
         let is_another_suite = |name: &&str| {
             (name.starts_with("test") || name.contains("e2e"))
@@ -110,27 +148,26 @@ impl PackageScripts<'_> {
     }
 
     /// The commands that running the script `name` comes to. It adds to the scripts that were `called`.
-    fn chain(&self, name: &str, depth: usize, called: &mut Vec<String>) -> Vec<ScriptLink> {
+    fn chain(
+        &self,
+        name: &str,
+        arguments: &str,
+        depth: usize,
+        called: &mut Vec<String>,
+    ) -> Vec<ScriptLink> {
         let mut links = Vec::new();
-        for part in [format!("pre{name}"), name.to_owned(), format!("post{name}")] {
-            let text = self.text(&part);
-            // Such commands depend on one another through the shell, so they stay together.
-            let has_state = words(text).any(|word| ["cd", "export"].contains(&word));
-            if has_state || text.contains(['|', '(', '`']) {
-                links.push(ScriptLink { call: None, text: text.to_owned() });
-                continue;
-            }
-            let commands = text.split("&&").flat_map(|it| it.split("; ")).map(str::trim);
-            for link in commands.filter(|it| !it.is_empty()).flat_map(|it| self.links_of(it)) {
-                let Some((inner, _)) = link.call.as_ref().filter(|_| depth < DEEPEST) else {
+        let main = format!("{}{arguments}", self.text(name));
+        for text in [self.text(&format!("pre{name}")), &main, self.text(&format!("post{name}"))] {
+            for link in commands(text).iter().flat_map(|it| self.links_of(it)) {
+                let (Some((inner, arguments)), ..DEEPEST) = (&link.call, depth) else {
                     links.push(link);
                     continue;
                 };
                 called.push(inner.clone());
-                let within = self.chain(inner, depth + 1, called);
+                let within = self.chain(inner, arguments, depth + 1, called);
                 let runs = within.iter().filter(|it| it.runner().is_some() || it.tests_members());
-                match (runs.count(), link.runner()) {
-                    (0, _) | (1, Some(_)) => links.push(link),
+                match (runs.count(), link.can_stay_whole()) {
+                    (0, _) | (1, true) => links.push(link),
                     _ => links.extend(within),
                 }
             }
@@ -141,15 +178,19 @@ impl PackageScripts<'_> {
     /// A command, as the scripts that it calls if it calls any.
     fn links_of(&self, command: &str) -> Vec<ScriptLink> {
         let inline = ScriptLink { call: None, text: command.to_owned() };
-        let words: Vec<_> =
-            command.split_whitespace().filter(|it| !["-s", "--silent"].contains(it)).collect();
+        let script = Script::read(command);
+        if script.commands.len() != 1 {
+            return vec![inline];
+        }
+        let words = script.last_words().iter().map(String::as_str);
+        let words: Vec<_> = words.filter(|it| !["-s", "--silent"].contains(it)).collect();
         let call =
             |name: &str, arguments: &str| ScriptLink::calling(name, arguments, self.text(name));
         let links = match words[..] {
             _ if inline.tests_members() => Vec::new(),
             ["npm-run-all" | "run-s" | "run-p", ref patterns @ ..] => {
                 let named = |pattern: &&str| {
-                    let pattern = pattern.trim_matches(['"', '\'']).to_owned();
+                    let pattern = (*pattern).to_owned();
                     self.names().filter(move |name| match pattern.split_once('*') {
                         Some((start, _)) => name.starts_with(start),
                         None => *name == pattern,
@@ -162,10 +203,8 @@ impl PackageScripts<'_> {
             | ["npm" | "pnpm" | "yarn", name, ref rest @ ..]
                 if !self.text(name).is_empty() && matches!(rest, [] | ["--", ..]) =>
             {
-                vec![call(
-                    name,
-                    &rest.iter().skip(1).map(|it| format!(" {it}")).collect::<String>(),
-                )]
+                let arguments = rest.iter().skip(1).map(|it| format!(" {}", shell_word(it)));
+                vec![call(name, &arguments.collect::<String>())]
             }
             _ => Vec::new(),
         };
@@ -174,8 +213,9 @@ impl PackageScripts<'_> {
 
     /// Flags would then go to the package manager, though the script that it calls is named for a runner.
     fn ends_in_a_call(&self) -> bool {
-        let last = self.text("test").rsplit("&&").next().unwrap_or_default();
-        self.links_of(last).iter().any(|link| link.call.is_some())
+        let script = Script::read(self.text("test"));
+        let last = script.commands.last().map(|command| command.text()).unwrap_or_default();
+        self.links_of(&last).iter().any(|link| link.call.is_some())
     }
 
     /// For a package whose `test` script leads to no known runner.
@@ -189,20 +229,27 @@ impl PackageScripts<'_> {
         let names = mentioned.chain(["test:unit"]).chain(self.names().filter(is_likely));
         names
             .map(|name| ScriptLink::calling(name, "", self.text(name)))
-            .find(|it| it.runner().is_some())
+            .find(|it| it.runner().is_some_and(|runner| runner != NodeRunner::Playwright))
+    }
+
+    /// Of the scripts that start Playwright the shortest, since the others choose some of its tests.
+    fn playwright_script(&self) -> Option<ScriptLink> {
+        let links = self.names().map(|name| ScriptLink::calling(name, "", self.text(name)));
+        links
+            .filter(|link| link.runner() == Some(NodeRunner::Playwright))
+            .min_by_key(|link| link.text.len())
     }
 
     fn test_command(&self, link: &ScriptLink, build: &str) -> Option<TestCommand> {
-        let further = link.call.as_ref().map_or("", |(_, arguments)| arguments);
-        let (runner, arguments) = NodeRunner::ending(&format!("{}{further}", link.text))?;
-        let with = |flags: &str| format!("{build}{}", self.command(link, flags));
-        let stays = !words(&link.text).any(|word| word == "cd");
-        let focus_flags = runner.focus_flags(self.project, &arguments).filter(|_| stays);
-        Some(TestCommand {
-            runner,
-            whole: with(runner.flags(false)),
-            focused: focus_flags.map(|it| with(&it)),
-        })
+        let call = RunnerCall::ending(&link.text)?;
+        let mut tests = TestCommand::new(&call, self.project, |flags| match &call.rewritten {
+            Some(text) => self.manager.inline(&format!("{text}{flags}")),
+            None => self.command(link, flags),
+        });
+        if starts(&Script::read(&link.text), &["cd"]) {
+            tests.focused = None;
+        }
+        Some(tests.after(build))
     }
 
     fn command(&self, link: &ScriptLink, flags: &str) -> String {
@@ -223,11 +270,19 @@ impl PackageScripts<'_> {
 
 impl ScriptLink {
     fn calling(name: &str, arguments: &str, text: &str) -> Self {
-        Self { call: Some((name.to_owned(), arguments.to_owned())), text: text.to_owned() }
+        Self {
+            call: Some((name.to_owned(), arguments.to_owned())),
+            text: format!("{text}{arguments}"),
+        }
     }
 
     fn runner(&self) -> Option<NodeRunner> {
-        NodeRunner::ending(&self.text).map(|(runner, _)| runner)
+        RunnerCall::ending(&self.text).map(|call| call.runner)
+    }
+
+    /// Whether it ends in a runner, none of whose arguments must go.
+    fn can_stay_whole(&self) -> bool {
+        RunnerCall::ending(&self.text).is_some_and(|call| call.rewritten.is_none())
     }
 
     fn tests_members(&self) -> bool {
@@ -242,7 +297,11 @@ impl ScriptLink {
             "turbo",
             "nx",
         ];
-        let has = |wanted: &[&str]| self.text.split([' ', '=']).any(|word| wanted.contains(&word));
+        let script = Script::read(&self.text);
+        let has = |wanted: &[&str]| {
+            let words = script.commands.iter().flat_map(|command| &command.words);
+            words.flat_map(|word| word.split('=')).any(|word| wanted.contains(&word))
+        };
         self.runner().is_none() && has(&spreaders) && has(&["test"])
     }
 
@@ -257,6 +316,21 @@ impl ScriptLink {
             None => checker(&self.text).map(|word| word.replace("noEmit", "types")),
         }
     }
+}
+
+/// The parts of a script that can run alone.
+fn commands(text: &str) -> Vec<String> {
+    let script = Script::read(text);
+    // Such commands depend on one another through the shell, so they stay together.
+    if !script.is_chain || starts(&script, &["cd", "export", ".", "source", "set"]) {
+        return vec![text.to_owned()];
+    }
+    script.commands.iter().map(|command| command.text()).collect()
+}
+
+fn starts(script: &Script, programs: &[&str]) -> bool {
+    let mut first_words = script.commands.iter().filter_map(|command| command.words.first());
+    first_words.any(|word| programs.contains(&word.as_str()))
 }
 
 /// `None` also for the one that `npm init` writes.

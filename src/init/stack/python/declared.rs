@@ -7,6 +7,8 @@ use serde_json::Value;
 
 use super::invocation::Invocation;
 use crate::init::project::ProjectFolder;
+use crate::init::stack::tasks;
+use crate::syntax::shell::Script;
 
 /// `{posargs:tests}`, hatch's `{args:tests}` and `{env:RUNNER:pytest}`, which stand for their default.
 static WITH_A_DEFAULT: LazyLock<Regex> =
@@ -49,8 +51,11 @@ impl DeclaredTests {
         let mut declared = Self::default();
         for line in lines {
             let line = WITH_A_DEFAULT.replace_all(&line, "$1").replace("{toxinidir}/", "");
-            for command in line.split("&&").map(str::trim) {
-                let words = shlex::split(command).unwrap_or_default();
+            for command in Script::read(&line).commands {
+                let (command, words) = (command.text(), command.words);
+                if words.is_empty() {
+                    declared.left_out.push(format!("{tool}'s command `{line}`"));
+                }
                 // tox runs `pypy: pytest` in some environments only, so it is a last resort.
                 let is_conditional = words.first().is_some_and(|word| word.ends_with(':'));
                 match Invocation::parse(&words, project) {
@@ -180,14 +185,7 @@ fn nox(project: &ProjectFolder, _: &Value) -> DeclaredTests {
 }
 
 fn makefile(project: &ProjectFolder, _: &Value) -> DeclaredTests {
-    let text = project.text("Makefile").replace("\\\n", " ");
-    let recipe = text.lines().skip_while(|line| !line.starts_with("test:")).skip(1);
-    let lines = recipe.map_while(|line| line.strip_prefix('\t'));
-    DeclaredTests::running(
-        "make",
-        project,
-        lines.map(|line| line.trim_start_matches('@').to_owned()),
-    )
+    DeclaredTests::running("make", project, tasks::make_lines(project, Some("test")))
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {

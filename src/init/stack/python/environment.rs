@@ -72,10 +72,11 @@ pub(super) fn interpreter(
     // `--group` came with pip 25.1.
     suite.install.extend(group.map(|_| "python3 -m pip install --upgrade pip".to_owned()));
     suite.install.extend(install.iter().map(|install| format!("python3 -m {install}")));
-    match [".venv", "venv", "env"]
-        .into_iter()
-        .find(|folder| project.has(&format!("{folder}/pyvenv.cfg")))
-    {
+    // A project in `backend/` may use the environment at the top of the repository.
+    let places = (0..=project.folder.matches('/').count()).map(|up| "../".repeat(up));
+    let mut folders =
+        places.flat_map(|up| [".venv", "venv", "env"].map(|name| format!("{up}{name}")));
+    match folders.find(|folder| project.has(&format!("{folder}/pyvenv.cfg"))) {
         Some(folder) => {
             // Any other environment is shared with the head, so nothing is installed there.
             suite.reinstall = install.map(|install| {

@@ -1,5 +1,7 @@
 //! One way to start a Python test runner, and the arguments with which it names every test.
 
+use super::django;
+use crate::conventions::PYTEST;
 use crate::init::project::ProjectFolder;
 use crate::init::stack::{FOCUSED_FILES, focused_files_through, shell_word};
 
@@ -20,8 +22,10 @@ const VALUED: [&str; 15] = [
 pub(super) enum PythonRunner {
     Pytest,
     Unittest,
-    /// With what Python is given before `test`.
+    /// With what Python is given before the options, such as `manage.py test`.
     Django(String),
+    /// The path of a script that starts Django's runner, and hands on no options.
+    DjangoScript(String),
 }
 
 #[derive(PartialEq)]
@@ -47,13 +51,13 @@ impl Invocation {
             match words[at].rsplit('/').next()? {
                 "pytest" | "py.test" => Some((PythonRunner::Pytest, at + 1)),
                 "manage.py" if is_django_test => {
-                    Some((PythonRunner::Django(shell_word(&words[at])), at + 2))
+                    Some((PythonRunner::Django(format!("{} test", shell_word(&words[at]))), at + 2))
                 }
                 "django" | "django-admin" if is_django_test => {
-                    Some((PythonRunner::Django("-m django".to_owned()), at + 2))
+                    Some((PythonRunner::Django("-m django test".to_owned()), at + 2))
                 }
                 "unittest" => Some((PythonRunner::Unittest, words.len())),
-                _ => None,
+                _ => Some((django::own_script(project, &words[at])?, at + 1)),
             }
         };
         let (runner, first) =
@@ -70,6 +74,7 @@ impl Invocation {
             let text: String = group.iter().map(|word| format!(" {}", shell_word(word))).collect();
             if INCIDENTAL.iter().any(|it| word.starts_with(it))
                 || ["-s", "-x"].contains(&word.as_str())
+                || PYTEST.choosing_flags.contains(&word.as_str())
             {
                 continue;
             } else if text.contains(['{', '$']) {
@@ -81,6 +86,11 @@ impl Invocation {
             }
         }
         Some(invocation)
+    }
+
+    /// Keeps pytest out of `folder`.
+    pub(super) fn ignore(&mut self, folder: &str) {
+        self.options += &format!(" --ignore={}", shell_word(folder));
     }
 
     pub(super) fn names_places(&self) -> bool {
@@ -98,15 +108,19 @@ impl Invocation {
             PythonRunner::Pytest => {
                 let start = format!("-m pytest --junitxml=\"$PROOFGATE_REPORT\"{options}");
                 // On the base, one file that imports a new name would keep all the others from running.
-                let focused = format!("{start} --continue-on-collection-errors {FOCUSED_FILES}");
+                let go_on = " --continue-on-collection-errors";
+                let focused = format!("{}{go_on} {FOCUSED_FILES}", start.replace(go_on, ""));
                 (format!("{start}{places}"), Some(focused))
             }
             PythonRunner::Django(program) => {
                 // With a buffer, the last migration's line would run into the first test's.
-                let start = format!("-u {program} test --verbosity 2{options}");
+                let start = format!("-u {program} --verbosity 2{options}");
                 // Django refuses paths: `shop/tests.py` becomes `shop.tests`.
                 let modules = focused_files_through(r"s|\.py$||; s|/|.|g");
                 (format!("{start}{places}"), Some(format!("{start} {modules}")))
+            }
+            PythonRunner::DjangoScript(script) => {
+                (format!("{}{options}{places}", django::verbosely(script)), None)
             }
             PythonRunner::Unittest => discovery(project, tests),
         }

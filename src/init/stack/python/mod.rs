@@ -1,13 +1,14 @@
 //! Python: pytest, unittest or Django's runner, under uv, poetry, a virtual environment or none.
 
 mod declared;
+mod django;
 mod environment;
 mod invocation;
 
 use self::declared::DeclaredTests;
 use self::environment::REQUIREMENTS;
 use self::invocation::{Invocation, PythonRunner};
-use super::{DetectedSuite, ProjectFolder, Stack, strings};
+use super::{DetectedSuite, PYTHON_MANIFESTS, ProjectFolder, Stack, project_folders, strings};
 use crate::conventions::PYTEST;
 
 const TEST_FILES: [&str; 2] = ["**/test*.py", "**/*_test.py"];
@@ -16,12 +17,48 @@ const SAMPLE_SIZE: usize = 200;
 
 /// One for each run of tests that the project declares, else one for the runner that it seems to use.
 pub(super) fn suites(project: &ProjectFolder) -> Vec<DetectedSuite> {
-    let tests = project.matching(&TEST_FILES);
+    let apart = projects_apart(project);
+    let mut tests = test_files(project);
+    tests.retain(|file| !apart.iter().any(|folder| file.starts_with(folder)));
     let mut declared = DeclaredTests::of(project, &project.manifest("pyproject.toml"));
     if declared.invocations.is_empty() && !tests.is_empty() {
         declared.invocations.push(Invocation::plain(likely_runner(project, &tests)));
     }
-    declared.invocations.iter().map(|it| suite(project, &tests, &declared, it)).collect()
+    for invocation in &mut declared.invocations {
+        if collects_everywhere(project, invocation) {
+            apart.iter().for_each(|folder| invocation.ignore(folder.trim_end_matches('/')));
+        }
+    }
+    let suites = declared.invocations.iter().map(|it| suite(project, &tests, &declared, it));
+    suites.map(|suite| DetectedSuite { leaves: apart.clone(), ..suite }).collect()
+}
+
+pub(super) fn test_files(project: &ProjectFolder) -> Vec<&str> {
+    project.matching(&TEST_FILES)
+}
+
+/// The folders of the Python projects below that need a run of their own, each ending in a slash.
+fn projects_apart(project: &ProjectFolder) -> Vec<String> {
+    // Its pyproject.toml may only hold a linter's settings.
+    let pyproject = project.manifest("pyproject.toml");
+    let is_a_project =
+        ["setup.py", "requirements.txt", "manage.py"].iter().any(|it| project.has(it))
+            || ["/project", "/tool/poetry", "/tool/uv"]
+                .iter()
+                .any(|it| pyproject.pointer(it).is_some())
+            || settings_mention(project, "pytest");
+    let is_apart = |folder: &&str| {
+        let has = |files: &[&str]| files.iter().any(|it| project.has(&format!("{folder}/{it}")));
+        has(&["uv.lock", "poetry.lock", ".venv", "venv", "manage.py"])
+            || !is_a_project && has(&PYTHON_MANIFESTS)
+    };
+    project_folders(project).into_iter().filter(is_apart).map(|it| format!("{it}/")).collect()
+}
+
+fn collects_everywhere(project: &ProjectFolder, invocation: &Invocation) -> bool {
+    invocation.runner == PythonRunner::Pytest
+        && !invocation.names_places()
+        && !settings_mention(project, "testpaths")
 }
 
 fn suite(
@@ -32,10 +69,9 @@ fn suite(
 ) -> DetectedSuite {
     let pyproject = project.manifest("pyproject.toml");
     let pytest = invocation.runner == PythonRunner::Pytest;
-    let names_places = invocation.names_places() || settings_mention(project, "testpaths");
     let mut suite = DetectedSuite {
         variables: declared.variables.clone(),
-        reaches: strings(if pytest && !names_places { &["**"] } else { &[] }),
+        reaches: strings(if collects_everywhere(project, invocation) { &["**"] } else { &[] }),
         left_out: declared.left_out.clone(),
         ..DetectedSuite::new(Stack::Python, project, String::new())
     };
@@ -78,7 +114,7 @@ fn suite(
     } else {
         // `load_tests` in a package of tests decides what unittest runs.
         suite.protect = strings(&["{test,tests}/__init__.py"]);
-        suite.protect.extend(project.has("manage.py").then(|| "manage.py".to_owned()));
+        suite.protect.extend(django::launchers(project));
     }
     suite
 }
@@ -88,12 +124,12 @@ fn likely_runner(project: &ProjectFolder, tests: &[&str]) -> PythonRunner {
     let pytest_knows_django = ["pytest-django", "pytest_django", "DJANGO_SETTINGS_MODULE"]
         .iter()
         .any(|sign| settings_mention(project, sign));
-    if project.text("manage.py").contains("django") && !pytest_knows_django {
-        PythonRunner::Django("manage.py".to_owned())
+    if !pytest_knows_django && let Some(runner) = django::runner(project) {
+        runner
     } else if uses_pytest(project, tests) {
         PythonRunner::Pytest
     } else if project.has("manage.py") {
-        PythonRunner::Django("manage.py".to_owned())
+        PythonRunner::Django("manage.py test".to_owned())
     } else {
         PythonRunner::Unittest
     }
