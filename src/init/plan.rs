@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::stack::{DetectedSuite, distinct};
+use super::stack::{DetectedSuite, RunDetail, distinct};
 
 /// A list that would be longer than this on one line gets a line for each entry.
 const LINE_WIDTH: usize = 100;
@@ -70,8 +70,9 @@ pub(super) fn text(
 impl PlannedNode<'_> {
     fn text(&self) -> String {
         let Self { id, command, suite, is_check } = self;
+        let has_no_results = *is_check || suite.shows == RunDetail::ExitStatus;
         let evidence =
-            if *is_check { "The project's own check passes" } else { "Every test passes" };
+            if has_no_results { "The project's own check passes" } else { "Every test passes" };
         let mut text =
             format!("\n[node.{id}]\nevidence = \"{evidence}\"\npositive = {}\n", quoted(command));
         if let Some(focus) = suite.focus.as_ref().filter(|_| !is_check) {
@@ -85,12 +86,12 @@ impl PlannedNode<'_> {
         for (name, value) in BTreeMap::from_iter(suite.variables.iter().cloned()) {
             text += &format!("env.set.{name} = {}\n", quoted(&value));
         }
-        if *is_check {
+        if has_no_results {
             // A linter gives no results to read, so all that its negative can do is ask again.
             return text
                 + &format!("negative = {}\nsilent = true\n", quoted(&format!("! ({command})")));
         }
-        if !suite.names_tests {
+        if suite.shows == RunDetail::Counts {
             return text
                 + "# This runner does not name its tests, so they cannot be compared.\ntests = true\n";
         }

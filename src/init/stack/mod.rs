@@ -58,6 +58,15 @@ impl Stack {
     }
 }
 
+/// How much can be read from a run of a suite.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum RunDetail {
+    /// The name of every test, as a comparison with the base needs.
+    Names,
+    Counts,
+    ExitStatus,
+}
+
 /// One node of the plan. Its paths start at its folder.
 pub(super) struct DetectedSuite {
     pub(super) stack: Stack,
@@ -68,8 +77,7 @@ pub(super) struct DetectedSuite {
     /// What its node is named for beside its place, such as `e2e`.
     pub(super) kind: Option<&'static str>,
     pub(super) command: String,
-    /// Whether the runner names the tests that pass, as a comparison with the base needs.
-    pub(super) names_tests: bool,
+    pub(super) shows: RunDetail,
     /// `command` for the files in `$PROOFGATE_TESTS` alone, if it names each test the same way.
     pub(super) focus: Option<String>,
     /// Those that the project sets, and those that stop a runner from writing snapshots.
@@ -104,7 +112,7 @@ impl DetectedSuite {
             member: String::new(),
             kind: None,
             command,
-            names_tests: true,
+            shows: RunDetail::Names,
             lacks: None,
             has_tests: true,
             focus: None,

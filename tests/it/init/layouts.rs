@@ -90,7 +90,7 @@ fn a_pnpm_workspace_is_read_as_yaml() {
 fn a_workspaces_focus_runs_each_file_in_its_package() {
     let script = package("node --test");
     let repo = repo_with(&[
-        ("package.json", r#"{ "workspaces": ["packages/*"] }"#),
+        ("package.json", r#"{ "workspaces": ["packages/*", "packages/a"] }"#),
         ("packages/a/package.json", &script),
         ("packages/ab/package.json", &script),
         ("packages/c/package.json", &script),
@@ -136,6 +136,19 @@ fn a_flag_is_given_once_and_leaves_no_test_out() {
     }
     let make = ("Makefile", "RUN := python -m pytest\n\ntest: deps\n\t$(RUN) --lf tests\n");
     assert_eq!(found(&[make, BACK_END[1]]), format!("suite: {PYTEST} tests"));
+}
+
+#[test]
+fn a_runner_that_names_no_tests_gets_the_proof_that_it_can_give() {
+    let written = |script| {
+        let files = [("package.json", &*package(script)), ("test/all.ts", "")];
+        assert_eq!(found(&files), "suite: npm test");
+        plan(&files)
+    };
+    assert!(written("uvu test").contains("\ntests = true\n"));
+    let home_made = written("cross-env A=1 tsx test/all.ts");
+    assert!(home_made.contains("negative = \"! (npm test)\""), "{home_made}");
+    assert!(home_made.contains("only its status is read"), "{home_made}");
 }
 
 #[test]

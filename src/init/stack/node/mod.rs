@@ -16,6 +16,7 @@ pub(super) use self::script::test_script;
 use self::script::{PackageScripts, ScriptedWork, TestCommand};
 use self::workspaces::WorkspaceMembers;
 use super::{DetectedSuite, ProjectFolder, Stack, in_folder, strings};
+use crate::syntax::shell::Script;
 
 const TEST_FILES: [&str; 9] = [
     "**/*.test.*",
@@ -62,6 +63,17 @@ pub(super) fn suites(project: &ProjectFolder) -> Vec<DetectedSuite> {
     if lacks_unit_tests(&work) {
         work.tests.splice(..0, unscripted(project, &package, manager));
     }
+    if work.tests.is_empty()
+        && let Some(script) = test_script(&package["scripts"])
+        && let Some(runner) = own_harness(project, &package, script)
+    {
+        let whole = manager.run("test", "");
+        work.tests.push(TestCommand { runner, member: String::new(), whole, focused: None });
+        work.left_out.retain(|what| !what.starts_with("the `test` script"));
+        if runner == NodeRunner::HomeMade {
+            work.left_out.push(format!("the single tests of `{script}`: only its status is read"));
+        }
+    }
     if !project.matching(&[playwright::SETTINGS]).is_empty()
         && !work.tests.iter().any(|it| it.runner == NodeRunner::Playwright)
         && (work.tests.is_empty() || playwright::can_run(project))
@@ -86,7 +98,7 @@ pub(super) fn suites(project: &ProjectFolder) -> Vec<DetectedSuite> {
         let variables = runner.variables().iter();
         let mut suite = DetectedSuite {
             focus: focused,
-            names_tests: runner != NodeRunner::Uvu,
+            shows: runner.shows(),
             variables: variables
                 .map(|&(name, value)| (name.to_owned(), value.to_owned()))
                 .collect(),
@@ -134,6 +146,20 @@ fn unscripted(project: &ProjectFolder, package: &Value, manager: Manager) -> Opt
         None => return None,
     };
     started_by(&start, project)
+}
+
+/// For a `script` that ends in a program of the package's own, as `tsx test/run-all.ts` does.
+fn own_harness(project: &ProjectFolder, package: &Value, script: &str) -> Option<NodeRunner> {
+    let script = Script::read(script);
+    let words = script.last_words();
+    let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
+    let runs_a_file = has(&["node", "tsx", "ts-node", "bun"])
+        && words.iter().any(|word| word.contains('.') && project.has(word));
+    if !runs_a_file || !script.is_chain || has(&["watch", "--watch"]) {
+        return None;
+    }
+    let prints_tap = depends_on(package, "tape") || depends_on(package, "tap");
+    Some(if prints_tap { NodeRunner::AsItIs } else { NodeRunner::HomeMade })
 }
 
 fn started_by(start: &str, project: &ProjectFolder) -> Option<TestCommand> {

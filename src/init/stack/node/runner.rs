@@ -2,6 +2,7 @@
 
 use crate::conventions::{AVA, BUN, JEST, KnownRunner, MOCHA, NODE_TEST, PLAYWRIGHT, UVU, VITEST};
 use crate::init::project::ProjectFolder;
+use crate::init::stack::RunDetail;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum NodeRunner {
@@ -17,6 +18,8 @@ pub(super) enum NodeRunner {
     Bun,
     /// tape and tap, whose usual output names every test.
     AsItIs,
+    /// A program of the package's own, whose output has no known form.
+    HomeMade,
 }
 
 /// The runners that are a program and a package of their own: the package, and the command.
@@ -67,7 +70,7 @@ impl NodeRunner {
             Self::Ava => &["--tap"],
             Self::Bun => &["--reporter=junit", "--reporter-outfile=\"$PROOFGATE_REPORT\""],
             Self::Playwright => &["--forbid-only", "--reporter=dot,junit"],
-            Self::Uvu | Self::BuiltIn | Self::AsItIs => &[],
+            Self::Uvu | Self::BuiltIn | Self::AsItIs | Self::HomeMade => &[],
         }
     }
 
@@ -87,7 +90,7 @@ impl NodeRunner {
             ],
             Self::BuiltIn => &["--watch", "--test-only", "--test-shard", "--test-update-snapshots"],
             Self::Bun => &["--watch", "--bail", "--only", "--update-snapshots", "-u"],
-            Self::AsItIs => &[],
+            Self::AsItIs | Self::HomeMade => &[],
         };
         [own, self.known().map_or(&[], |runner| runner.choosing_flags)].concat()
     }
@@ -112,6 +115,14 @@ impl NodeRunner {
         }
     }
 
+    pub(super) fn shows(self) -> RunDetail {
+        match self {
+            Self::Uvu => RunDetail::Counts,
+            Self::HomeMade => RunDetail::ExitStatus,
+            _ => RunDetail::Names,
+        }
+    }
+
     /// Whether several runs of it can name their tests without a report.
     pub(super) fn names_tests_on_the_console(self) -> bool {
         !matches!(self, Self::Bun | Self::Playwright | Self::Uvu)
@@ -124,7 +135,7 @@ impl NodeRunner {
             Self::Mocha if has_mocha_spec(project) => None,
             Self::Mocha | Self::Vitest | Self::BuiltIn | Self::Bun | Self::Playwright => Some(""),
             // AVA puts the file in a test's name only when it runs several.
-            Self::Ava | Self::Uvu | Self::AsItIs => None,
+            Self::Ava | Self::Uvu | Self::AsItIs | Self::HomeMade => None,
         }
     }
 
@@ -142,7 +153,7 @@ impl NodeRunner {
             Self::Playwright => Some(&PLAYWRIGHT),
             Self::Bun => Some(&BUN),
             Self::BuiltIn => Some(&NODE_TEST),
-            Self::AsItIs => None,
+            Self::AsItIs | Self::HomeMade => None,
         }
     }
 }

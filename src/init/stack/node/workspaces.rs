@@ -31,10 +31,14 @@ impl WorkspaceMembers {
             let manifests = project.matching(&[&format!("{pattern}/package.json")]);
             let members = manifests.iter().filter(|manifest| !excluded.contains(manifest));
             let found: Vec<_> = members.filter_map(|it| it.strip_suffix("/package.json")).collect();
+            // A pnpm workspace often lists its packages in package.json too.
+            if found.iter().all(|folder| folders.contains(folder)) {
+                continue;
+            }
             // `**` would also match the package.json that a build writes.
             if pattern.contains("**") || found.len() < manifests.len() {
                 patterns.extend(found.iter().map(|folder| globset::escape(folder)));
-            } else if !found.is_empty() {
+            } else {
                 patterns.push(pattern.to_owned());
             }
             folders.extend(found);
