@@ -101,6 +101,7 @@ pub(super) struct DetectedSuite {
     leaves: Vec<String>,
     /// What the project runs with these tests, and `command` does not.
     left_out: Vec<String>,
+    /// Whether it has any that can run.
     has_tests: bool,
 }
 

@@ -24,7 +24,7 @@ const SIGNS: [(&str, &str, Option<Stack>); 14] = [
 pub(super) fn find(project: &ProjectFolder, suites: &[DetectedSuite]) -> Vec<String> {
     let covers = |stack, folder: &str| suites.iter().any(|suite| suite.covers(stack, folder));
     let mut found = Vec::new();
-    for file in project.matching(&["package.json", "*/package.json", "*/*/package.json"]) {
+    for file in project.matching(&["**/package.json"]) {
         let folder = file.trim_end_matches("package.json");
         if let Some(script) = node::test_script(&project.manifest(file)["scripts"])
             && is_own_folder(folder)

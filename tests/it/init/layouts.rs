@@ -15,7 +15,7 @@ fn a_project_within_another_gets_a_node_if_it_has_tests() {
     let script = package("node --test");
     let others = [
         ("apps/web/client/package.json", &*script),
-        ("apps/web/client/a.test.js", ""),
+        ("apps/web/client/specs/a.js", ""),
         ("site/package.json", &script),
         ("templates/new/package.json", &script),
         ("templates/new/a.test.js", ""),
@@ -168,6 +168,12 @@ fn playwright_gets_a_node_where_it_can_run() {
     ];
     let remedy = "Playwright's tests (playwright.config.ts), until `playwright install` has run";
     assert!(left_out(&files).contains(&remedy.to_owned()));
+
+    let script = package("playwright test");
+    let apart =
+        [("web/package.json", &*script), ("web/playwright.config.ts", ""), ("web/a.spec.ts", test)];
+    assert!(found(&apart).contains("npm test -- --forbid-only"));
+    assert_eq!(found(&[&BACK_END[..], &apart].concat()), format!("suite: {PYTEST}"));
 
     let repo = repo_with(&files);
     repo.write("../browsers/chromium-1200/INSTALLATION_COMPLETE", "");

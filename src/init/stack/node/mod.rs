@@ -16,6 +16,7 @@ pub(super) use self::script::test_script;
 use self::script::{PackageScripts, ScriptedWork, TestCommand};
 use self::workspaces::WorkspaceMembers;
 use super::{DetectedSuite, ProjectFolder, Stack, in_folder, strings};
+use crate::conventions::NODE_TEST;
 use crate::syntax::shell::Script;
 
 const TEST_FILES: [&str; 9] = [
@@ -76,7 +77,6 @@ pub(super) fn suites(project: &ProjectFolder) -> Vec<DetectedSuite> {
     }
     if !project.matching(&[playwright::SETTINGS]).is_empty()
         && !work.tests.iter().any(|it| it.runner == NodeRunner::Playwright)
-        && (work.tests.is_empty() || playwright::can_run(project))
     {
         work.tests.extend(started_by(&format!("{} playwright test", manager.execute()), project));
     }
@@ -108,7 +108,7 @@ pub(super) fn suites(project: &ProjectFolder) -> Vec<DetectedSuite> {
             manifests: [in_each_package("package.json"), strings(&[lock_file])].concat(),
             reaches: members.patterns.clone(),
             left_out: work.left_out.clone(),
-            has_tests: !own.matching(&TEST_FILES).is_empty(),
+            has_tests: own.files().any(may_hold_tests),
             ..DetectedSuite::new(if is_bun { Stack::Bun } else { Stack::Node }, project, whole)
         };
         if lacks_dependencies(project, &package) {
@@ -116,7 +116,8 @@ pub(super) fn suites(project: &ProjectFolder) -> Vec<DetectedSuite> {
         }
         if runner == NodeRunner::Playwright {
             suite.kind = Some(E2E);
-            suite.has_tests = true;
+            // Without a browser it would keep the other suites from ever passing.
+            suite.has_tests = playwright::can_run(&own);
             let browsers = format!("{} playwright install --with-deps", manager.execute());
             suite.install.push(in_folder(&member, &browsers));
             keep.push(playwright::TEST_FILES.to_owned());
@@ -164,6 +165,14 @@ fn own_harness(project: &ProjectFolder, package: &Value, script: &str) -> Option
 
 fn started_by(start: &str, project: &ProjectFolder) -> Option<TestCommand> {
     Some(TestCommand::new(&RunnerCall::ending(start)?, project, |flags| format!("{start}{flags}")))
+}
+
+/// A runner's settings may name any files, such as `fee_test.js` or `specs/fee.js`.
+fn may_hold_tests(file: &str) -> bool {
+    let file = file.to_ascii_lowercase();
+    NODE_TEST.runs(&file)
+        && !file.contains(".config.")
+        && ["test", "spec", "e2e"].iter().any(|word| file.contains(word))
 }
 
 fn lacks_dependencies(project: &ProjectFolder, package: &Value) -> bool {
