@@ -1,7 +1,9 @@
 //! What would have become of a commit as a pull request.
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
+use regex::Regex;
 use serde::Serialize;
 
 use super::{MergedCommit, dependencies};
@@ -73,9 +75,10 @@ impl JudgedCommit {
             unfit_dependencies.sort();
             unfit_dependencies.dedup();
         }
-        let may_predate_the_plan = names_others
-            && unfit_dependencies.is_empty()
-            && run.as_ref().is_ok_and(never_got_to_a_test);
+        let may_predate_the_plan = unfit_dependencies.is_empty()
+            && run.as_ref().is_ok_and(|run| {
+                names_others && never_got_to_a_test(run) || lacks_only_scripts(run)
+            });
         let (outcome, nodes, review, diagnostics, accept) = match run {
             Ok(run) => (
                 CommitOutcome::of(&run, may_predate_the_plan || !unfit_dependencies.is_empty()),
@@ -101,6 +104,22 @@ impl JudgedCommit {
             duration,
         }
     }
+}
+
+/// Whether each node that failed asked for a script that the commit's package.json does not have.
+fn lacks_only_scripts(run: &Run) -> bool {
+    // As npm and pnpm, the two Yarns and Bun say it.
+    static NO_SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
+        let forms =
+            r#"Missing script: |error Command ".+" not found|find a script named|Script not found"#;
+        Regex::new(forms).expect("the forms are valid")
+    });
+    let lacks_it = |node: &NodeReport| {
+        node.tests.is_none()
+            && node.blamed().is_some_and(|it| NO_SCRIPT.is_match(&it.output.result))
+    };
+    let mut failed = run.nodes.iter().filter(|node| node.exit() == Exit::NotProved).peekable();
+    failed.peek().is_some() && failed.all(lacks_it)
 }
 
 fn never_got_to_a_test(run: &Run) -> bool {

@@ -49,6 +49,17 @@ fn judges_each_commit_and_touches_nothing() {
 }
 
 #[test]
+fn a_commit_from_before_a_nodes_script_has_not_failed() {
+    let web = "[node.web]\nevidence = 'Tests pass'\npositive = 'sh npm.sh'\ntests = true\n";
+    let repo = Repo::copy_of("calc");
+    commit(repo.write("npm.sh", "echo 'npm error Missing script: \"test\"'; exit 1\n"), "web");
+    commit(repo.edit("calc.sh", "+", "*"), "break");
+    repo.write("proofgate.toml", format!("{NODE}{web}"));
+    let report = repo.json(["replay", "-n", "2"]).exits(0).value();
+    assert_eq!(each(&report, "outcome"), ["unverified", "failed"]);
+}
+
+#[test]
 fn a_range_chooses_the_commits() {
     let repo = with_history(NODE);
     let subjects = |range| each(&repo.json(["replay", range]).exits(0).value(), "subject");
