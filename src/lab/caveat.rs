@@ -34,9 +34,8 @@ impl Caveat {
     /// Whether it would make the copy act as the head does. The others would make it fail.
     pub(crate) fn may_hide_the_change(&self) -> bool {
         match self {
-            Self::HeadWasOpened(_) | Self::HeadsBuild { .. } => true,
+            Self::HeadWasOpened(_) | Self::HeadsBuild { .. } | Self::HeadsDependencies(_) => true,
             Self::Unwatched(_)
-            | Self::HeadsDependencies(_)
             | Self::LacksSubmodules(_)
             | Self::Unfiltered(_)
             | Self::Refused(_)

@@ -21,6 +21,7 @@ mod sweep;
 pub(crate) mod tool;
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -57,8 +58,17 @@ pub(crate) fn serve_as_helper() -> Option<std::process::ExitCode> {
     match role.to_str()? {
         supervisor::ROLE => Some(supervisor::serve()),
         overlay::ROLE => Some(overlay::serve()),
-        other => crate::os::Confiner::serve(other).or_else(|| isolate::serve(&role)),
+        other => {
+            crate::os::Confiner::serve(other).map(exit_of_a_stage).or_else(|| isolate::serve(&role))
+        }
     }
+}
+
+/// A stage that fails before its command has started exits 125, as `env` does.
+fn exit_of_a_stage(served: std::io::Result<()>) -> std::process::ExitCode {
+    let Err(error) = served else { return std::process::ExitCode::SUCCESS };
+    let _nobody_listens = writeln!(std::io::stderr(), "proofgate: {error}");
+    125.into()
 }
 
 /// A command and its bounds.

@@ -4,11 +4,11 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 
 use landlock::AccessNet;
@@ -19,8 +19,6 @@ use crate::os::{Confinement, Servers, own_executable};
 
 const CONFINE: &str = "__confine";
 const TRY_NAMESPACE: &str = "__try-network";
-/// As `env` and `timeout` do when they fail before their command starts.
-const OWN_FAULT: u8 = 125;
 
 pub(crate) struct Confiner {
     /// Whether a command can get a network of its own, once that has been tried.
@@ -91,21 +89,16 @@ impl Confiner {
     }
 
     /// Runs this process as the first stage of a confined command, if `role` says so.
-    pub(crate) fn serve(role: &str) -> Option<ExitCode> {
+    pub(crate) fn serve(role: &str) -> Option<io::Result<()>> {
         match role {
-            TRY_NAMESPACE if own_network::enter().is_ok() => Some(ExitCode::SUCCESS),
-            TRY_NAMESPACE => Some(ExitCode::FAILURE),
-            CONFINE => {
-                let Err(error) = become_the_command();
-                let _nobody_listens = writeln!(io::stderr(), "proofgate: {error}");
-                Some(ExitCode::from(OWN_FAULT))
-            }
+            TRY_NAMESPACE => Some(own_network::enter()),
+            CONFINE => Some(become_the_command()),
             _ => None,
         }
     }
 }
 
-fn become_the_command() -> io::Result<std::convert::Infallible> {
+fn become_the_command() -> io::Result<()> {
     let mut arguments = std::env::args_os().skip(2);
     let (file, program) = arguments.next().zip(arguments.next()).ok_or(io::ErrorKind::NotFound)?;
     let Orders { confinement, wants_namespace } = Orders::from_bytes(&fs::read(file)?);

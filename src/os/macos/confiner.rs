@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::Command;
 
 use super::sandbox_profile::{SandboxProfile, ports_with_a_server};
 use crate::os::{Confinement, Servers};
@@ -66,7 +66,7 @@ impl Confiner {
     }
 
     /// No stage of proofgate's is needed here.
-    pub(crate) fn serve(_role: &str) -> Option<ExitCode> {
+    pub(crate) fn serve(_role: &str) -> Option<io::Result<()>> {
         None
     }
 }

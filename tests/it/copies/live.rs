@@ -1,9 +1,10 @@
 //! Real package managers in confined copies. `.ci/run` installs them.
 
 use super::*;
+use crate::results::projects::{proofgate, with_runners};
 
 fn shell(repo: &Repo, script: &str) {
-    repo.finish(repo.program("sh").args(["-ec", script])).exits(0);
+    repo.finish(with_runners(repo.program("sh")).args(["-ec", script])).exits(0);
 }
 
 #[test]
@@ -27,7 +28,7 @@ fn a_uv_workspace_needs_no_network_and_no_edit_of_the_plan() {
             repo.write(".gitignore", ".venv\n__pycache__\n"),
             "uv sync -q --offline --all-packages",
         );
-        repo.commit().run(["init"]).exits(0);
+        proofgate(repo.commit(), &["init"]).exits(0);
         assert!(repo.commit().read("proofgate.toml").contains("uv run --frozen --all-packages"));
 
         repo.edit(
@@ -41,8 +42,9 @@ fn a_uv_workspace_needs_no_network_and_no_edit_of_the_plan() {
                 "{tests}\n    def test_cap(self):\n        self.assertEqual(fees.fee(1000), 50)\n"
             ),
         );
-        let outcome =
-            repo.json(["run", "--require-red", "--probe=5m"]).exits(0).says("unnoticed_change");
+        let outcome = proofgate(&repo, &["run", "--require-red", "--probe=5m"])
+            .exits(0)
+            .says("unnoticed_change");
         assert_eq!(outcome.warnings(), [""; 0]);
     });
 }
@@ -66,9 +68,12 @@ fn a_pnpm_workspace_tests_the_copys_packages() {
             )
         };
         shell(repo.write("test/fees.test.js", test("fee", 200, 20)), "pnpm install --offline");
-        repo.commit().run(["init"]).exits(0);
+        proofgate(repo.commit(), &["init"]).exits(0);
         repo.commit().edit("fees/index.js", "n / 10", "Math.min(n / 10, 50)");
         repo.write("test/cap.test.js", test("cap", 1000, 50));
-        assert_eq!(repo.json(["run", "--require-red", "--probe=5m"]).exits(0).warnings(), [""; 0]);
+        assert_eq!(
+            proofgate(&repo, &["run", "--require-red", "--probe=5m"]).exits(0).warnings(),
+            [""; 0]
+        );
     });
 }
