@@ -7,7 +7,7 @@ use std::path::PathBuf;
 pub(crate) struct Confinement {
     /// The folders and files that it may write, beside devices such as `/dev/null`.
     pub(crate) writable: Vec<PathBuf>,
-    /// Files that it may not read. None lies below a writable folder.
+    /// Files that it may not read. One that lies below a writable folder may stay readable.
     pub(crate) unreadable: Vec<PathBuf>,
     pub(crate) servers: Servers,
 }

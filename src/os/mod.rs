@@ -18,4 +18,6 @@ pub(crate) use system::processes::{
     adopt_orphans, children, environment_of, keep_memory_private, own_executable, processes,
     signal_at_parents_death,
 };
-pub(crate) use system::{Confiner, forbids_programs, masks_below, mount_overlays, temp_folders};
+pub(crate) use system::{
+    Confiner, forbids_programs, is_in_memory, masks_below, mount_overlays, temp_folders,
+};

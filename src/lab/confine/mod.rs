@@ -48,9 +48,8 @@ impl Limits {
             _ => workspace.root().join(text),
         };
         let allowed = settings.writable.iter().map(place).collect();
-        let checkouts = workspace.original().map(|it| &*it.top_level).into_iter();
-        let checkouts = checkouts.chain([workspace.top_level()]).map(Path::to_owned);
-        let precious = checkouts.chain(home).collect();
+        let checkout = workspace.original().map_or(workspace.top_level(), |it| &it.top_level);
+        let precious = [checkout.to_owned()].into_iter().chain(home).collect();
         Self {
             precious,
             allowed,

@@ -152,7 +152,7 @@ impl KeptCopy {
     }
 }
 
-/// This user's folder for copies. Unlike `/tmp`, `/var/tmp` is on a disk and outlasts a restart.
+/// This user's folder for copies. `/var/tmp` is the second choice, since some programs refuse paths below `/var`.
 pub(crate) fn place_for_copies(checkout: Option<&Path>) -> Result<PathBuf> {
     let (user, temp) = (nix::unistd::geteuid().as_raw(), temp_parent());
     let own_folder_in = |parent: &Path| -> io::Result<PathBuf> {
@@ -170,6 +170,7 @@ pub(crate) fn place_for_copies(checkout: Option<&Path>) -> Result<PathBuf> {
     };
     let lasting = Path::new("/var/tmp");
     if temp == Path::new("/tmp")
+        && os::is_in_memory(&temp)
         && !os::forbids_programs(lasting)
         && let Ok(place) = own_folder_in(lasting)
     {

@@ -11,7 +11,7 @@ pub(super) mod processes;
 use std::path::PathBuf;
 
 pub(crate) use confiner::Confiner;
-pub(crate) use mounts::{forbids_programs, masks_below};
+pub(crate) use mounts::{forbids_programs, is_in_memory, masks_below};
 pub(crate) use overlay::mount_overlays;
 
 /// Where programs write whatever `TMPDIR` says. The first is the usual one.

@@ -7,6 +7,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
+use nix::sys::statfs::{TMPFS_MAGIC, statfs};
 use nix::sys::statvfs::{FsFlags, statvfs};
 
 pub(super) struct Mount {
@@ -23,6 +24,10 @@ pub(crate) fn masks_below(folder: &Path) -> Vec<PathBuf> {
 /// Whether `folder` lies on a `noexec` mount.
 pub(crate) fn forbids_programs(folder: &Path) -> bool {
     statvfs(folder).is_ok_and(|status| status.flags().contains(FsFlags::ST_NOEXEC))
+}
+
+pub(crate) fn is_in_memory(folder: &Path) -> bool {
+    statfs(folder).is_ok_and(|status| status.filesystem_type() == TMPFS_MAGIC)
 }
 
 pub(super) fn mounts_below(folder: &Path) -> io::Result<Vec<Mount>> {

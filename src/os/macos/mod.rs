@@ -32,6 +32,11 @@ pub(crate) fn forbids_programs(_folder: &Path) -> bool {
     false
 }
 
+/// Its temporary folders lie on a disk.
+pub(crate) fn is_in_memory(_folder: &Path) -> bool {
+    false
+}
+
 pub(crate) fn mount_overlays(_folders: &[PathBuf]) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
