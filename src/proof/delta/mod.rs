@@ -123,22 +123,24 @@ impl<'a> Accounting<'a> {
         }
         let old_run = OldRun::Made(results.into());
         let mut records = self.lists(&old_run).records();
-        let is_accused = |record: &TestRecord| {
+        // Chance or the copy may have made an old test fail, unless its edit shows that it must.
+        let needs_confirming = |record: &TestRecord| {
             record.old == OldResult::Failed
                 && matches!(record.head, HeadResult::Passes | HeadResult::Retitled(_))
+                && !self.syntax.review.only_expects_other_values(&record.test)
         };
-        let accused = records.iter().filter(|it| is_accused(it)).map(|it| it.test.id.clone());
-        let by_chance = self.failed_by_chance(prover, runner, &accused.collect())?;
+        let failed = records.iter().filter(|it| needs_confirming(it)).map(|it| it.test.id.clone());
+        let by_chance = self.failed_by_chance(prover, runner, &failed.collect())?;
         for record in records.iter_mut().filter(|record| by_chance.contains(&record.test.id)) {
             record.old = OldResult::Passed;
         }
-        if records.iter().any(is_accused) {
+        if records.iter().any(needs_confirming) {
             let control = runner.control(prover)?;
             let passes_in_a_copy = passes_in(&control);
             // An id that differs from run to run is in neither list.
             let on_head: HashSet<_> = self.head.tests.iter().map(|test| &test.id).collect();
             let mut is_in_doubt = false;
-            for record in records.iter_mut().filter(|record| is_accused(record)) {
+            for record in records.iter_mut().filter(|record| needs_confirming(record)) {
                 if on_head.contains(&record.head_id) && !passes_in_a_copy(&record.head_id) {
                     (record.old, is_in_doubt) = (OldResult::FailsInAnyCopy, true);
                 }

@@ -1,6 +1,7 @@
 //! The questions that runs of the tests ask of the syntax.
 
 mod doctests;
+mod expectation;
 mod follows;
 mod likeness;
 mod lives_on;

@@ -201,6 +201,22 @@ fn a_test_that_was_made_lenient_for_random_code_is_still_rewritten() {
 }
 
 #[test]
+fn an_old_test_runs_once_if_only_its_expected_value_was_edited() {
+    let runs = |repo: &Repo| {
+        let outcome = repo.json(["run"]).exits(1);
+        assert!(findings(&outcome).contains(&"test_rewritten".to_owned()));
+        let node = outcome.node("a").to_string();
+        ["old_tests", "control"].map(|step| node.matches(&format!(r#""step":"{step}""#)).count())
+    };
+    let repo = shop();
+    land(repo.edit("proofgate.toml", "\nred = ", "\n# red = "));
+    repo.edit("shop.py", "return 1", "return 2").edit("test_fee.py", "(1, [])", "(2, [])");
+    assert_eq!(runs(&repo), [1, 0]);
+    repo.edit("test_fee.py", "self.assertEqual", "shop.CART.clear()\n        self.assertEqual");
+    assert_eq!(runs(&repo), [2, 1]);
+}
+
+#[test]
 fn a_stop_is_blocked_only_for_the_agents_own_flaky_test() {
     let repo = shop();
     let agent = Agent::at_work(&repo);
