@@ -16,6 +16,8 @@ pub(crate) enum Caveat {
     HeadWasOpened(Vec<TreePath>),
     /// Nothing kept the head's files from being read, and the trial never read these in the copy.
     Unwatched(Vec<TreePath>),
+    /// A test failed while the head's files could not be read, and this may have led it to them.
+    LeadsToTheHead(String),
     /// Ignored files that were built after these `sources` changed stood in for them.
     HeadsBuild {
         products: Vec<TreePath>,
@@ -36,6 +38,7 @@ impl Caveat {
         match self {
             Self::HeadWasOpened(_) | Self::HeadsBuild { .. } | Self::HeadsDependencies(_) => true,
             Self::Unwatched(_)
+            | Self::LeadsToTheHead(_)
             | Self::LacksSubmodules(_)
             | Self::Unfiltered(_)
             | Self::Refused(_)
@@ -50,7 +53,9 @@ impl Caveat {
 
     pub(crate) fn remedy(&self) -> String {
         let remedy = match self {
-            Self::HeadWasOpened(_) | Self::Unwatched(_) => LOAD_FROM_THE_COPY,
+            Self::HeadWasOpened(_) | Self::Unwatched(_) | Self::LeadsToTheHead(_) => {
+                LOAD_FROM_THE_COPY
+            }
             Self::HeadsBuild { .. } => {
                 "build them in the copy with `[scratch] setup`; list data that no build writes in `[scratch] copy`"
             }
@@ -80,6 +85,9 @@ impl fmt::Display for Caveat {
                 "never read its own {}, and nothing here could keep it from reading the head's",
                 some_of(files)
             ),
+            Self::LeadsToTheHead(way) => {
+                write!(f, "may have failed for asking for the head's files, to which {way} leads")
+            }
             Self::HeadsBuild { products, sources } => write!(
                 f,
                 "used the head's build ({}), and never read its own {}",

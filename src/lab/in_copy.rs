@@ -1,19 +1,17 @@
 //! Runs jobs in a copy, and finds out whether the copy is what they tested.
 
-use std::path::{Path, PathBuf};
-
+use super::barrier::Barrier;
 use super::copy::{Departure, Departures, Dependencies, EarlierFiles, Lifetime, ProjectCopy};
 use super::heads_build::BuildProducts;
 use super::installs::DependencyNeeds;
 use super::launch::Site;
-use super::overlays::Overlays;
 use super::python::Uv;
+use super::toolchains;
 use super::{
     Caveat, CopyUsed, Edit, Job, JobKind, Lab, Refusal, Side, Trial, Tried, Unusable, Variant,
 };
-use super::{bytecode, past, toolchains};
 use crate::error::{Error, Result};
-use crate::process::{Overlay, Runner};
+use crate::process::Runner;
 use crate::workspace::{TreePath, Workspace};
 
 /// Holds one new copy for one caller from trial to trial, so that its build stays warm. The copy goes with it.
@@ -29,14 +27,6 @@ struct ReadyCopy<'a> {
     differing: Vec<TreePath>,
     /// The manifests whose dependencies it lacks.
     unfit: Vec<TreePath>,
-}
-
-/// What keeps a run from loading the head's files by the checkout's own path.
-enum Barrier {
-    /// That path leads to the copy.
-    Overlays(Overlays),
-    Unreadable(Vec<PathBuf>),
-    None,
 }
 
 impl Lab<'_> {
@@ -156,10 +146,10 @@ impl Lab<'_> {
             } else if edited.is_empty() {
                 return Ok(tried);
             }
-            self.edited_so_far(&edited);
+            self.edited_by_commands().extend(edited.iter().cloned());
             ready.differing.extend(edited);
         }
-        let barrier = self.barrier(&ready, variant, jobs[0])?;
+        let barrier = self.barrier(ready.copy, &ready.differing, variant, jobs[0])?;
         // No command reads the plan.
         let is_the_plan = |path: &TreePath| {
             workspace.name_from_root(path).is_some_and(|it| self.plan_places.contains(&it))
@@ -183,10 +173,7 @@ impl Lab<'_> {
 
         let unread = reads.unread();
         let is_unread = |path: &TreePath| unread.binary_search(path).is_ok();
-        let mut named = Vec::new();
-        if !matches!(barrier, Barrier::Overlays(_)) {
-            named = named_in_output(workspace.top_level(), &ready.differing, &tried.trials);
-        }
+        let named = barrier.named_in_output(workspace.top_level(), &ready.differing, &tried.trials);
         // A trial that read its own version of a file may only have printed the head's path.
         let (instead, besides): (Vec<_>, Vec<_>) = named.into_iter().partition(is_unread);
         if !instead.is_empty() {
@@ -200,6 +187,13 @@ impl Lab<'_> {
             let mut in_doubt = ready.differing.clone();
             in_doubt.retain(|path| toolchains::may_be_a_source(path.as_path()) && is_unread(path));
             caveats.extend((!in_doubt.is_empty()).then_some(Caveat::Unwatched(in_doubt)));
+        }
+        if variant.side == Side::Before
+            && variant.edits.is_empty()
+            && tried.trials.iter().any(Trial::has_failed)
+        {
+            let way = self.way_to_unreadable_files(&barrier, &top_level, jobs);
+            caveats.extend(way.map(Caveat::LeadsToTheHead));
         }
         let read_what_differs = !ready.differing.iter().all(is_unread);
         let unread = unread.iter().filter_map(|path| workspace.name_from_root(path)).collect();
@@ -218,50 +212,12 @@ impl Lab<'_> {
     ) -> Result<(Trial, Vec<TreePath>)> {
         let copied = Workspace::open(ready.copy.root())?;
         let before = copied.scan(None)?.tree;
-        let barrier = self.barrier(ready, variant, job)?;
+        let barrier = self.barrier(ready.copy, &ready.differing, variant, job)?;
         let trial = self.run(job, Some(&ready.copy.site(ready.uv, &barrier)), runner)?;
         let edited = copied.scan(Some(&before))?.tree.changes_since(&before);
         let from_top =
             edited.iter().filter_map(|file| self.setup.workspace.name_from_top(&file.path));
         Ok((trial, from_top.collect()))
-    }
-
-    fn barrier(&self, ready: &ReadyCopy<'_>, variant: &Variant, job: Job<'_>) -> Result<Barrier> {
-        let (workspace, copy) = (self.setup.workspace, &*ready.copy);
-        if self.setup.plan.scratch.overlay != Some(false) && self.can_mount.get() != Some(&false) {
-            let (shared, env) =
-                (self.contents()?.shared_paths(copy.dependencies), job.node.env.environment());
-            let overlays = Overlays::prepare(
-                &copy.top_level,
-                workspace.top_level(),
-                &ready.differing,
-                &shared,
-                &env,
-            );
-            if let Ok(mut overlays) = overlays
-                && *self.can_mount.get_or_init(|| Overlay::can_mount(&overlays.mounts))
-            {
-                if let Some(original) = workspace.original().filter(|it| it.is_covered) {
-                    overlays.put_behind(past::cover(original, &copy.top_level, &env)?);
-                }
-                return Ok(Barrier::Overlays(overlays));
-            }
-        }
-        // A control is kept from the same files as the run that it speaks for, or a test that loads
-        // the head's code would fail only without the change. With the head's build, that code is meant.
-        let mut files = self.edited_so_far(&[]);
-        files.extend(ready.differing.iter().cloned());
-        if !variant.has_the_heads_build() {
-            files.extend(self.changed().iter().cloned());
-        }
-        let mut unreadable = loadable(workspace.top_level(), &files);
-        if let Some(original) = workspace.original() {
-            unreadable.extend(loadable(&original.top_level, &original.differing));
-        }
-        Ok(self
-            .limits
-            .unreadable(self.checkout(), unreadable)
-            .map_or(Barrier::None, Barrier::Unreadable))
     }
 
     fn what_it_lacked(
@@ -299,46 +255,6 @@ impl Lab<'_> {
 
 impl ProjectCopy {
     fn site<'a>(&'a self, uv: Uv, barrier: &'a Barrier) -> Site<'a> {
-        let (overlays, unreadable): (&[_], &[_]) = match barrier {
-            Barrier::Overlays(overlays) => (&overlays.mounts, &[]),
-            Barrier::Unreadable(files) => (&[], files),
-            Barrier::None => (&[], &[]),
-        };
-        Site {
-            top_level: &self.top_level,
-            folder: self.folder(),
-            temp: self.temp(),
-            overlays,
-            unreadable,
-            uv,
-        }
+        Site { top_level: &self.top_level, folder: self.folder(), temp: self.temp(), barrier, uv }
     }
-}
-
-/// The paths below `top_level` through which a run could load the code or data of `files`.
-/// Tools that are installed there look upward for `package.json`, and would fail on it.
-pub(super) fn loadable<'a>(
-    top_level: &Path,
-    files: impl IntoIterator<Item = &'a TreePath>,
-) -> Vec<PathBuf> {
-    let is_loadable = |path: &&TreePath| {
-        toolchains::may_be_a_source(path.as_path()) && !path.as_path().ends_with("package.json")
-    };
-    let paths = files.into_iter().filter(is_loadable).map(|path| top_level.join(path));
-    paths.flat_map(|path| bytecode::beside(&path).into_iter().chain([path])).collect()
-}
-
-/// Those of `files` that a traceback or a complaint names by their path below `top_level`.
-pub(super) fn named_in_output(
-    top_level: &Path,
-    files: &[TreePath],
-    trials: &[Trial],
-) -> Vec<TreePath> {
-    // The checkout `/app` is also the end of the copy's path.
-    let names = |trial: &Trial, path: &Path| trial.log.names(&path.to_string_lossy());
-    let is_named = |path: &Path| trials.iter().any(|trial| names(trial, path));
-    if files.is_empty() || !is_named(&top_level.join("")) {
-        return Vec::new();
-    }
-    files.iter().filter(|file| is_named(&top_level.join(file))).cloned().collect()
 }

@@ -6,13 +6,14 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
+use super::barrier::Barrier;
 use super::copy::BYTECODE_FOLDER;
 use super::python::{self, Uv};
 use super::{
     BYTECODE_VARIABLE, Bytecode, Job, JobKind, Lab, Log, Quarantine, Refusal, Trial, toolchains,
 };
 use crate::error::{Error, Result};
-use crate::process::{Enclosure, Environment, Overlay, Runner, Spec};
+use crate::process::{Enclosure, Environment, Runner, Spec};
 use crate::results::Reader;
 use crate::store::OutputLog;
 use crate::syntax::shell;
@@ -25,9 +26,7 @@ pub(super) struct Site<'a> {
     /// Holds the copy, and what its tools keep.
     pub(super) folder: &'a Path,
     pub(super) temp: &'a Path,
-    pub(super) overlays: &'a [Overlay],
-    /// The checkout's version of the files that the job must take from the copy.
-    pub(super) unreadable: &'a [PathBuf],
+    pub(super) barrier: &'a Barrier,
     pub(super) uv: Uv,
 }
 
@@ -76,21 +75,19 @@ impl Lab<'_> {
         let mut trial = self.observe(job, site, &spec, &report, runner)?;
         if let Some((_, confinement)) = &confined {
             let is_control = job.quarantine.is_some_and(|quarantine| quarantine.is_control);
-            let refusals =
-                Refusal::all_in(&trial.log, confinement, [&spec.cwd, self.checkout()], is_control);
+            let refusals = Refusal::all_in(
+                &trial.log,
+                confinement,
+                [&spec.cwd, workspace.checkout()],
+                is_control,
+            );
             trial.refusal = self.limits.blame(refusals, trial.has_failed());
         }
         Ok(trial)
     }
 
-    /// The top level of the user's own files, also while the workspace is a copy at a past commit.
-    pub(super) fn checkout(&self) -> &Path {
-        let workspace = self.setup.workspace;
-        workspace.original().map_or(workspace.top_level(), |original| &original.top_level)
-    }
-
     fn copy_variables(&self, job: Job<'_>, site: &Site<'_>, cwd: &Path) -> Environment {
-        let (mut env, checkout) = (job.node.env.environment(), self.checkout());
+        let (mut env, checkout) = (job.node.env.environment(), self.setup.workspace.checkout());
         redirect(&mut env, checkout, site.top_level);
         let node_folder =
             site.top_level.join(self.setup.workspace.root_from_top()).join(job.node.cwd.as_str());
@@ -102,7 +99,7 @@ impl Lab<'_> {
             let project: PathBuf = checkout.join(below).components().collect();
             python::lend_poetrys_environment(&mut env, &project);
         }
-        if site.overlays.is_empty() {
+        if site.barrier.overlays().is_empty() {
             python::outrank_editable_installs(&mut env, checkout, site.top_level);
         }
         // Where the head uses the bytecode that its dependencies came with, so does the copy.
@@ -155,7 +152,7 @@ impl Lab<'_> {
         runner: &mut Runner,
     ) -> Result<Trial> {
         let enclosure = Enclosure {
-            overlays: site.map_or(&[], |site| site.overlays),
+            overlays: site.map_or(&[], |site| site.barrier.overlays()),
             isolation: job.is_isolated().then_some(&self.isolation),
         };
         // The log is made while the command starts, which then does not wait for the disk.

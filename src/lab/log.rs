@@ -2,9 +2,12 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
+
+use crate::workspace::mentions_of;
 
 /// How shells, interpreters and compilers say that code is missing, where no test runner speaks for them.
 static LOAD_ERROR: LazyLock<Regex> = LazyLock::new(|| {
@@ -57,14 +60,10 @@ impl Log {
         self.search(text.len(), holds).unwrap_or(false)
     }
 
-    /// Whether the output holds the absolute `path`, and not only as the end of a longer one.
-    pub(super) fn names(&self, path: &str) -> bool {
-        let is_in_a_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"._-".contains(byte);
-        let names = |output: &[u8]| {
-            let mut starts = memchr::memmem::find_iter(output, path.as_bytes());
-            starts.any(|start| !output[..start].last().is_some_and(is_in_a_name))
-        };
-        self.search(path.len() + 1, names).unwrap_or(false)
+    /// Whether the output names the absolute `path`, or one below it.
+    pub(super) fn names(&self, path: &Path) -> bool {
+        let names = |output: &[u8]| mentions_of(path, output).next().is_some();
+        self.search(path.as_os_str().len() + 1, names).unwrap_or(false)
     }
 
     /// Whether it says that code is missing. A log that cannot be read does not rule that out.

@@ -2,6 +2,7 @@
 //!
 //! It knows no verdicts: it says what happened, and whether a copy was what it claimed to be.
 
+mod barrier;
 mod bytecode;
 mod caveat;
 mod confine;
@@ -124,7 +125,8 @@ impl<'a> Lab<'a> {
 
     /// Whether copies lie on a `noexec` mount.
     pub(crate) fn forbids_programs(&self) -> bool {
-        place_for_copies(Some(self.checkout())).is_ok_and(|place| os::forbids_programs(&place))
+        place_for_copies(Some(self.setup.workspace.checkout()))
+            .is_ok_and(|place| os::forbids_programs(&place))
     }
 
     pub(crate) fn protection(&self) -> Protection {

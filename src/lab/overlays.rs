@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use super::{bytecode, python};
 use crate::process::{Environment, Overlay};
-use crate::workspace::{TempFolder, TreePath};
+use crate::workspace::{TempFolder, TreePath, keep_outermost};
 
 /// For one trial. What its commands write through them goes with this.
 pub(super) struct Overlays {
@@ -33,7 +33,7 @@ impl Overlays {
         let mut hidden: Vec<_> =
             only_the_heads(top_level, original, differing).into_iter().collect();
         hidden.retain(|path| !shared.iter().any(|it| it.as_path().starts_with(path)));
-        hidden.dedup_by(|inner, outer| inner.starts_with(outer));
+        keep_outermost(&mut hidden);
         hidden.iter().try_for_each(|path| project.hide(path))?;
         shared.iter().try_for_each(|path| project.uncover(path.as_path()))?;
 

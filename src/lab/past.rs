@@ -6,7 +6,6 @@ use std::path::Path;
 
 use super::confine::Limits;
 use super::copy::{CopyContents, Dependencies, EarlierFiles, Lifetime, ProjectCopy};
-use super::in_copy::{loadable, named_in_output};
 use super::installs::{DependencyNeeds, calls_for_an_install};
 use super::launch::Site;
 use super::overlays::Overlays;
@@ -153,27 +152,16 @@ impl Lab<'_> {
         job: Job<'_>,
         runner: &mut Runner,
     ) -> Result<Trial> {
-        let top_level = self.setup.workspace.top_level();
-        let (mut overlays, mut unreadable) = (None, Vec::new());
-        if original.is_covered {
-            overlays = Some(cover(original, top_level, &job.node.env.environment())?);
-        } else {
-            let files = loadable(&original.top_level, &original.differing);
-            unreadable = self.limits.unreadable(&original.top_level, files).unwrap_or_default();
-        }
+        let barrier = self.barrier_at_a_past_commit(original, job)?;
         let site = Site {
-            top_level,
+            top_level: self.setup.workspace.top_level(),
             folder: &original.copy_folder,
             temp: &original.copy_temp,
-            overlays: overlays.as_ref().map_or(&[], |overlays| &overlays.mounts),
-            unreadable: &unreadable,
+            barrier: &barrier,
             uv: self.contents()?.uv(Dependencies::Shared),
         };
         let trials = [self.run(job, Some(&site), runner)?];
-        let mut read = Vec::new();
-        if !original.is_covered {
-            read = named_in_output(&original.top_level, &original.differing, &trials);
-        }
+        let read = barrier.named_in_output(&original.top_level, &original.differing, &trials);
         let [trial] = trials;
         let (message, hint) = match &trial.refusal {
             _ if job.kind == JobKind::Setup => return Ok(trial),

@@ -8,7 +8,7 @@ use sha2::Digest as _;
 use super::copy::{is_python_environment, paths_within, site_packages};
 use crate::process::Environment;
 use crate::read;
-use crate::workspace::TreePath;
+use crate::workspace::{TreePath, keep_outermost};
 
 const MAX_RECORD: u64 = 1 << 20;
 const UV_ENVIRONMENT: &str = "UV_PROJECT_ENVIRONMENT";
@@ -110,8 +110,7 @@ pub(super) fn environments_on_path(env: &Environment) -> Vec<PathBuf> {
     let environments = folders.filter_map(|bin| bin.parent()?.canonicalize().ok());
     let is_one = |it: &PathBuf| is_python_environment(it) || it.join("conda-meta").is_dir();
     let mut environments: Vec<_> = environments.filter(is_one).collect();
-    environments.sort();
-    environments.dedup_by(|inner, outer| inner.starts_with(outer));
+    keep_outermost(&mut environments);
     environments
 }
 

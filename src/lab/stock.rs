@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::copy::{CopyContents, Dependencies, EarlierFiles, Lifetime, ProjectCopy};
 use super::installs::DependencyNeeds;
@@ -17,6 +17,7 @@ pub(super) struct CopyStock {
     changed: OnceLock<Vec<TreePath>>,
     contents: OnceLock<CopyContents>,
     earlier: OnceLock<EarlierFiles>,
+    uv_builds_the_project: OnceLock<bool>,
     idle: Mutex<Vec<ProjectCopy>>,
     /// Set once a command has tried to write among the shared dependencies.
     writes_dependencies: AtomicBool,
@@ -40,7 +41,8 @@ impl Lab<'_> {
         if let Some(contents) = self.stock.contents.get() {
             return Ok(contents);
         }
-        let (setup, may_link) = (&self.setup, self.limits.protects(self.checkout()));
+        let (setup, may_link) =
+            (&self.setup, self.limits.protects(self.setup.workspace.checkout()));
         let (listed, changed) = (&setup.plan.scratch.copy, Some(self.changed()));
         let contents = CopyContents::new(setup.workspace, setup.scan, listed, changed, may_link)?;
         Ok(self.stock.contents.get_or_init(|| contents))
@@ -65,24 +67,31 @@ impl Lab<'_> {
         variant: &Variant,
         needs: &DependencyNeeds,
     ) -> Result<(Dependencies, Uv)> {
-        let (contents, top_level) = (self.contents()?, self.setup.workspace.top_level());
-        let (folders, builds) = (&contents.ignored.dependency_folders, &contents.ignored.builds);
-        let uses_uv = self.setup.plan.nodes.values().any(|node| node.positive.contains("uv run"));
-        // uv builds the project's compiled or installed packages again, as it does for the head.
-        let uv_must_build = uses_uv
-            && !variant.has_the_heads_build()
-            && (builds
-                .iter()
-                .any(|it| toolchains::has_extension(it.as_path(), toolchains::COMPILED))
-                || !python::installed_builds(top_level, folders, self.checkout()).is_empty());
+        let contents = self.contents()?;
+        let uv_must_build = !variant.has_the_heads_build() && self.uv_builds_the_project(contents);
         let must_own = uv_must_build
             || needs.digest.is_some()
             || self.has_setup()
             || self.setup.plan.scratch.share == Some(false)
             || self.stock.writes_dependencies.load(Ordering::Relaxed)
-            || !self.limits.protects(self.checkout());
+            || !self.limits.protects(self.setup.workspace.checkout());
         let dependencies = if must_own { Dependencies::Own } else { Dependencies::Shared };
         Ok((dependencies, if uv_must_build { Uv::Installs } else { contents.uv(dependencies) }))
+    }
+
+    /// Whether `uv run` builds compiled or installed packages of the project, as it must again in a copy.
+    fn uv_builds_the_project(&self, contents: &CopyContents) -> bool {
+        let (workspace, ignored) = (self.setup.workspace, &contents.ignored);
+        let is_compiled =
+            |path: &TreePath| toolchains::has_extension(path.as_path(), toolchains::COMPILED);
+        let installed = || {
+            let folders = &ignored.dependency_folders;
+            python::installed_builds(workspace.top_level(), folders, workspace.checkout())
+        };
+        *self.stock.uv_builds_the_project.get_or_init(|| {
+            self.setup.plan.nodes.values().any(|node| node.positive.contains("uv run"))
+                && (ignored.builds.iter().any(is_compiled) || !installed().is_empty())
+        })
     }
 
     /// Has later copies bring their own dependencies.
@@ -113,10 +122,8 @@ impl Lab<'_> {
         self.stock.idle.lock().unwrap_or_else(PoisonError::into_inner).extend(copy);
     }
 
-    /// Adds `files` to those that `break` commands have edited, and gives them all.
-    pub(super) fn edited_so_far(&self, files: &[TreePath]) -> BTreeSet<TreePath> {
-        let mut edited = self.stock.edited.lock().unwrap_or_else(PoisonError::into_inner);
-        edited.extend(files.iter().cloned());
-        edited.clone()
+    /// The files that `break` commands have edited so far.
+    pub(super) fn edited_by_commands(&self) -> MutexGuard<'_, BTreeSet<TreePath>> {
+        self.stock.edited.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

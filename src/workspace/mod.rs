@@ -29,7 +29,7 @@ pub(crate) use base::{Base, is_hosted_ci, is_reviewed_event};
 pub(crate) use checkout::Gaps;
 pub(crate) use git::{Commit, Git};
 pub(crate) use globs::Globs;
-pub(crate) use path::{TreePath, resolve};
+pub(crate) use path::{TreePath, keep_outermost, mentions_of, real_home, resolve};
 pub(crate) use scan::Scan;
 pub(crate) use temp::{TempFolder, entries_of, parent as temp_parent, remove_folder, unnamed_file};
 pub(crate) use tree::{ALGORITHM as TREE_ALGORITHM, ChangeKind, Entry, FileChange, Kind, Tree};
@@ -86,6 +86,11 @@ impl Workspace {
     /// `None` for the user's own checkout.
     pub(crate) fn original(&self) -> Option<&OriginalCheckout> {
         self.original.as_ref()
+    }
+
+    /// The top level of the user's own files, also while this is a copy at a past commit.
+    pub(crate) fn checkout(&self) -> &Path {
+        self.original().map_or(self.top_level(), |original| &original.top_level)
     }
 
     /// The root when no plan names one: the git top level, else `directory`.

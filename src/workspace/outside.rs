@@ -77,7 +77,7 @@ impl Workspace {
     pub(crate) fn ignored_outside(&self) -> Result<Vec<TreePath>> {
         let mut ignored =
             self.listed_outside(&["--others", "--ignored", "--directory", IGNORE_RULES])?;
-        ignored.dedup_by(|inner, outer| inner.as_path().starts_with(outer));
+        super::keep_outermost(&mut ignored);
         Ok(ignored)
     }
 

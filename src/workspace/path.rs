@@ -78,3 +78,29 @@ pub(crate) fn resolve(path: &Path) -> Option<PathBuf> {
     folders
         .find_map(|folder| Some(folder.canonicalize().ok()?.join(path.strip_prefix(folder).ok()?)))
 }
+
+/// The user's home folder, with no link in its path.
+pub(crate) fn real_home() -> Option<PathBuf> {
+    std::env::home_dir()?.canonicalize().ok()
+}
+
+/// Sorts `paths`, and drops each that lies in another.
+pub(crate) fn keep_outermost<P: AsRef<Path>>(paths: &mut Vec<P>) {
+    paths.sort_by(|a, b| a.as_ref().cmp(b.as_ref()));
+    paths.dedup_by(|inner, outer| inner.as_ref().starts_with(outer));
+}
+
+/// Where `text` names the absolute `path` or one below it. `/app` is not in `/usr/app` or `/apple`.
+pub(crate) fn mentions_of<'a>(path: &'a Path, text: &'a [u8]) -> impl Iterator<Item = usize> + 'a {
+    let path = path.as_os_str().as_bytes();
+    let is_in_a_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
+    let ends = move |rest: &[u8]| match rest {
+        // A full stop may end a sentence.
+        [b'.', next, ..] | [next, ..] => !is_in_a_name(next),
+        [] => true,
+    };
+    memchr::memmem::find_iter(text, path).filter(move |&start| {
+        !text[..start].last().is_some_and(|byte| is_in_a_name(byte) || *byte == b'.')
+            && ends(&text[start + path.len()..])
+    })
+}

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::os::{self, Confinement, Confiner, Servers};
 use crate::plan::ScratchSettings;
 use crate::process::Environment;
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, real_home};
 pub(crate) use refusal::Refusal;
 pub(crate) use tools::PrivateCaches;
 pub(super) use tools::cache_folders;
@@ -42,14 +42,13 @@ pub(super) struct Limits {
 
 impl Limits {
     pub(super) fn new(workspace: &Workspace, settings: &ScratchSettings) -> Self {
-        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+        let home = real_home();
         let place = |text: &String| match (Path::new(text).strip_prefix("~"), &home) {
             (Ok(below), Some(home)) => home.join(below),
             _ => workspace.root().join(text),
         };
         let allowed = settings.writable.iter().map(place).collect();
-        let checkout = workspace.original().map_or(workspace.top_level(), |it| &it.top_level);
-        let precious = [checkout.to_owned()].into_iter().chain(home).collect();
+        let precious = [workspace.checkout().to_owned()].into_iter().chain(home).collect();
         Self {
             precious,
             allowed,
@@ -137,7 +136,7 @@ impl Limits {
 
         let holds_nothing = |temp: &PathBuf| !self.precious.iter().any(|it| it.starts_with(temp));
         writable.extend(temps.into_iter().filter(holds_nothing));
-        writable.extend(site.overlays.iter().map(|overlay| overlay.covered().to_owned()));
+        writable.extend(site.barrier.overlays().iter().map(|overlay| overlay.covered().to_owned()));
         writable.extend(self.allowed.iter().cloned().chain([report_folder.to_owned()]));
         let writable = real(&writable);
         let can_write = |path: &Path| {
@@ -155,7 +154,7 @@ impl Limits {
         };
         Ok(Some((
             confiner,
-            Confinement { writable, unreadable: site.unreadable.to_vec(), servers },
+            Confinement { writable, unreadable: site.barrier.unreadable().to_vec(), servers },
         )))
     }
 }

@@ -10,7 +10,7 @@ use regex::Regex;
 
 use crate::lab::{LOAD_FROM_THE_COPY, Log};
 use crate::os::{Confinement, Servers};
-use crate::workspace::resolve;
+use crate::workspace::{real_home, resolve};
 
 /// The system's words for it, as Python, Node, Go, Rust, Java and the shells pass them on, and SQLite's own.
 static DENIED: LazyLock<Regex> = LazyLock::new(|| {
@@ -109,7 +109,7 @@ impl Refusal {
             "if old or altered code can do no harm there, allow it under `[scratch]` with";
         match self {
             Self::Write(Some(path)) => {
-                let is_home = |it: &Path| std::env::home_dir().is_some_and(|home| home.starts_with(it));
+                let is_home = |it: &Path| real_home().is_some_and(|home| home.starts_with(it));
                 let folder = path.parent().filter(|it| !path.is_dir() && !is_home(it));
                 let setting = toml::Value::from(from_home(folder.unwrap_or(path)));
                 format!("{WRITABLE} `writable = [{setting}]`")
@@ -181,8 +181,9 @@ fn is_refused(path: &Path, confinement: &Confinement) -> bool {
 }
 
 fn from_home(path: &Path) -> String {
-    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
-    match home.filter(|home| home.parent().is_some()).and_then(|home| path.strip_prefix(home).ok())
+    match real_home()
+        .filter(|home| home.parent().is_some())
+        .and_then(|home| path.strip_prefix(home).ok())
     {
         Some(below) => Path::new("~").join(below).components().as_path().display().to_string(),
         None => path.display().to_string(),

@@ -12,7 +12,7 @@ use std::sync::Once;
 use crate::error::Result;
 use crate::lab::Job;
 use crate::process::Environment;
-use crate::workspace::{TempFolder, Tree};
+use crate::workspace::{TempFolder, Tree, keep_outermost};
 
 #[derive(Clone, Copy)]
 enum Usually {
@@ -240,8 +240,7 @@ pub(super) fn move_home(env: &mut Environment, home: &Path) -> io::Result<()> {
         fs::create_dir(home)?;
         let folders = TOOL_FOLDERS.iter().flat_map(|tool| tool.usual_places(env));
         let mut places: Vec<_> = folders.chain(TOOLCHAINS.iter().map(|it| real.join(it))).collect();
-        places.sort();
-        places.dedup_by(|inner, outer| inner.starts_with(outer));
+        keep_outermost(&mut places);
         for place in places.iter().filter(|place| place.exists()) {
             let Ok(link) = place.strip_prefix(&real).map(|below| home.join(below)) else {
                 continue;

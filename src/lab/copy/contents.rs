@@ -11,7 +11,7 @@ use super::sync::{Files, Stamp, Wanted};
 use super::{Departure, Departures, Dependencies, dependencies, is_python_environment};
 use crate::error::Result;
 use crate::lab::python::Uv;
-use crate::workspace::{Globs, Kind, Scan, TreePath, Workspace};
+use crate::workspace::{Globs, Kind, Scan, TreePath, Workspace, keep_outermost};
 
 /// All its paths start at the top level.
 pub(in crate::lab) struct CopyContents {
@@ -101,8 +101,7 @@ impl CopyContents {
         if mode == Dependencies::Shared {
             shared.extend(self.ignored.dependency_folders.iter().cloned());
         }
-        shared.sort_by(|a, b| a.as_path().cmp(b.as_path()));
-        shared.dedup_by(|inner, outer| inner.as_path().starts_with(outer));
+        keep_outermost(&mut shared);
         shared
     }
 

@@ -12,7 +12,7 @@ use super::Dependencies;
 use super::sync::{Files, Stamp, Wanted};
 use crate::process::interrupt;
 use crate::read;
-use crate::workspace::TreePath;
+use crate::workspace::{TreePath, mentions_of};
 
 /// Folders that an install fills, beside Python's environments.
 const INSTALLED: [&str; 5] = ["node_modules", "vendor", ".yarn", ".tox", ".nox"];
@@ -133,22 +133,10 @@ pub(super) fn relative_link(path: &TreePath, to: &Path) -> PathBuf {
     if target.as_os_str().is_empty() { ".".into() } else { target }
 }
 
-/// Where `text` names `folder` or a path below it. `/app` is not in `/usr/app` or `/apple`.
-fn mentions(text: &[u8], folder: &Path) -> Vec<usize> {
-    let folder = folder.as_os_str().as_bytes();
-    let is_in_a_name = |byte: Option<&u8>| {
-        byte.is_some_and(|it| it.is_ascii_alphanumeric() || b"._-".contains(it))
-    };
-    let stands_alone = |at: &usize| {
-        !is_in_a_name(text[..*at].last()) && !is_in_a_name(text.get(at + folder.len()))
-    };
-    memchr::memmem::find_iter(text, folder).filter(stands_alone).collect()
-}
-
 /// `text`, with the path of `copy` wherever it names `original`.
 pub(super) fn redirected(text: &[u8], original: &Path, copy: &Path) -> Vec<u8> {
     let (mut result, mut done) = (Vec::new(), 0);
-    for at in mentions(text, original) {
+    for at in mentions_of(original, text) {
         result.extend([&text[done..at], copy.as_os_str().as_bytes()].concat());
         done = at + original.as_os_str().len();
     }
@@ -163,7 +151,7 @@ pub(in crate::lab) fn paths_within(text: &[u8], folder: &Path) -> Vec<PathBuf> {
             text[at + folder.as_os_str().len()..].split(|it| b"'\"\r\n".contains(it)).next()?;
         Some(PathBuf::from(std::ffi::OsStr::from_bytes(rest.strip_prefix(b"/").unwrap_or(rest))))
     };
-    mentions(text, folder).into_iter().filter_map(path_at).collect()
+    mentions_of(folder, text).filter_map(path_at).collect()
 }
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ use super::sync::{Files, Stamp, Wanted};
 use crate::lab::toolchains::{self, has_extension};
 use crate::process::interrupt;
 use crate::read;
-use crate::workspace::{Globs, TreePath, Workspace};
+use crate::workspace::{Globs, TreePath, Workspace, keep_outermost};
 
 /// Ignored paths on which no test depends, by the end of their names.
 #[rustfmt::skip]
@@ -105,8 +105,7 @@ impl IgnoredFiles {
         };
         ignored.iter().for_each(|path| sorting.add(path, path));
         let mut sorted = Self { outermost: ignored, ..sorting.sorted };
-        sorted.dependency_folders.sort_by(|a, b| a.as_path().cmp(b.as_path()));
-        sorted.dependency_folders.dedup_by(|inner, outer| inner.as_path().starts_with(outer));
+        keep_outermost(&mut sorted.dependency_folders);
         sorted.linked.dedup();
         for products in [&mut sorted.listed_products, &mut sorted.possible_products] {
             products.retain(|path| !in_tree.contains(path.as_path()));

@@ -97,6 +97,29 @@ fn a_test_that_silently_fails_on_the_heads_path_is_no_red() {
 }
 
 #[test]
+fn a_test_that_silently_fails_on_the_heads_path_is_no_old_failure() {
+    let broken = |call: &str| {
+        let repo = calc(&format!("{NO_OVERLAY}{}", suite("a", ALLOW_OLD)));
+        let call = call.replace("ROOT", repo.root().to_str().unwrap());
+        repo.script("tool", "true").write("data/rates", "");
+        land(repo.write("tests/tool.sh", format!("test_tool() {{ {call} >/dev/null 2>&1; }}\n")));
+        repo.script("tool", "false");
+        repo
+    };
+    let repo = broken("folder='ROOT'; $folder/tool");
+    against_main(&repo).exits(3).says("to which tests/tool.sh leads");
+
+    let repo = broken("shop-tool");
+    std::os::unix::fs::symlink(repo.path("tool"), repo.path("../tmp/shop-tool")).unwrap();
+    let programs = repo.path("../tmp").canonicalize().unwrap();
+    let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
+    let outcome = repo.finish(repo.command(["run", "--base", "main"]).env("PATH", path));
+    outcome.exits(3).says("shop-tool leads");
+
+    against_main(&broken("grep -q 5 ROOT/data/rates")).exits(0);
+}
+
+#[test]
 fn one_copy_serves_every_trial_and_keeps_nothing_of_the_last() {
     let repo = calc(&format!("scratch.copy = ['seed']\n{}", suite("a", BOTH)));
     // Each run spoils what it finds, so the next fails unless that was undone.
@@ -122,6 +145,24 @@ fn a_noexec_temp_folder_is_named_as_the_cause() {
         return;
     };
     outcome.exits(3).says("TMPDIR, which is mounted noexec");
+}
+
+#[test]
+fn a_disk_that_fills_under_a_copy_leaves_nothing_that_fails_a_later_run() {
+    let repo = calc(&suite("a", BOTH));
+    land(repo.write("rates", "5\n".repeat(100_000)));
+    let before = fix_half(&repo).run(["tree"]).stdout;
+    for size in ["64k", "256k", "320k"] {
+        let fill = format!(
+            "mount -t tmpfs -o size={size} t $TMPDIR && {{ $0 run --base main --require-red >/dev/null 2>&1; \
+             [ $? != 1 ]; }} && mount --options-mode ignore -o remount,size=500m $TMPDIR"
+        );
+        let Some(outcome) = in_a_namespace(&repo, "mount -t tmpfs t $TMPDIR") else { return };
+        outcome.exits(0);
+        let outcome = in_a_namespace(&repo, &fill).expect("a full disk refutes nothing");
+        outcome.exits(0).says("test_halves");
+    }
+    assert_eq!(repo.run(["tree"]).stdout, before);
 }
 
 #[test]
