@@ -126,6 +126,16 @@ impl<'a> Change<'a> {
         self.files.iter().map(|file| &file.path)
     }
 
+    /// Whether `folder` has files now, and had none before.
+    pub(crate) fn adds_the_folder(&self, folder: &str) -> bool {
+        let is_inside = |path: &TreePath| path.as_path().starts_with(folder);
+        let present = self.scan.tree.entries().iter().filter(|it| is_inside(&it.path)).count();
+        let changed: Vec<_> = self.files.iter().filter(|it| is_inside(&it.path)).collect();
+        present > 0
+            && changed.len() == present
+            && changed.iter().all(|file| file.kind == ChangeKind::Added)
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.files.is_empty() && self.outside.is_empty()
     }

@@ -25,11 +25,6 @@ pub(super) fn text(
     let all = |list: fn(&DetectedSuite) -> &Vec<String>| {
         distinct(suites.iter().flat_map(|suite| suite.below_root(list(suite))))
     };
-    let chained = |command: fn(&DetectedSuite) -> &Option<String>| {
-        let commands =
-            suites.iter().filter_map(|suite| Some(suite.in_folder(command(suite).as_ref()?)));
-        Some(distinct(commands).join(" && ")).filter(|chain| !chain.is_empty())
-    };
     let mut protect = all(|suite| &suite.protect);
     protect.extend(job_file.map(|path| path.to_string_lossy().into_owned()));
     let may_change = all(|suite| &suite.may_change);
@@ -47,10 +42,7 @@ pub(super) fn text(
     if !copy.is_empty() {
         text += &list("copy", &copy);
     }
-    if let Some(command) = chained(|suite| &suite.reinstall) {
-        text += &format!("install.run = {}\n", quoted(&command));
-        text += &list("install.when", &all(|suite| &suite.manifests));
-    }
+    text += &install_keys(suites);
     text += "\n# With a long suite, let an agent's stop run only the tests that its change can reach.\n\
              # [hook]\n# scope = \"related\"\n";
     text += "\n# Findings about a change's tests that a reviewer must allow. The others are warnings.\n\
@@ -65,6 +57,28 @@ pub(super) fn text(
         );
     }
     text
+}
+
+/// `[scratch] install`, for the projects that need one.
+fn install_keys(suites: &[DetectedSuite]) -> String {
+    let (mut commands, mut manifests) = (Vec::new(), Vec::new());
+    let is_one_project =
+        suites.iter().all(|it| it.folder.is_empty() && it.stack == suites[0].stack);
+    for suite in suites {
+        let Some(reinstall) = &suite.reinstall else { continue };
+        // An old commit that lacks one project must still get the others' dependencies.
+        commands.push(match is_one_project {
+            true => reinstall.command.clone(),
+            false => suite.only_with(&reinstall.project_files, &reinstall.command),
+        });
+        manifests.extend(suite.below_root(&reinstall.manifests));
+    }
+    let run = match &distinct(commands)[..] {
+        [] => return String::new(),
+        [command] => command.clone(),
+        several => several.join(" &&\n") + "\n",
+    };
+    format!("install.run = {}\n{}", quoted(&run), list("install.when", &distinct(manifests)))
 }
 
 impl PlannedNode<'_> {

@@ -82,6 +82,11 @@ impl Lab<'_> {
             self.stop_sharing();
             return self.try_in(held, lifetime, variant, jobs, runner);
         }
+        // A control must not get a home folder that the run which it speaks for did not have.
+        let is_a_control = variant.side == Side::Head && variant.edits.is_empty();
+        if !is_a_control && self.limits.own_homes.grant_after(jobs[0], &tried.trials) {
+            return self.try_in(held, lifetime, variant, jobs, runner);
+        }
         Ok(tried)
     }
 

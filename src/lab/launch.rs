@@ -81,7 +81,7 @@ impl Lab<'_> {
                 [&spec.cwd, workspace.checkout()],
                 is_control,
             );
-            trial.refusal = self.limits.blame(refusals, trial.has_failed());
+            trial.refusal = self.limits.blame(job, refusals, trial.has_failed());
         }
         Ok(trial)
     }

@@ -30,7 +30,7 @@ use std::time::Instant;
 use crate::change::Change;
 use crate::error::Result;
 use crate::os;
-use crate::plan::Plan;
+use crate::plan::{NodeId, Plan};
 use crate::process::{Isolation, Runner, Secrets};
 use crate::store::{RunLogs, Store};
 use crate::workspace::{Scan, TempFolder, TreePath, Workspace};
@@ -131,6 +131,11 @@ impl<'a> Lab<'a> {
 
     pub(crate) fn protection(&self) -> Protection {
         self.limits.protection()
+    }
+
+    /// The refusal after which the runs of `node` in copies got a home folder of their own.
+    pub(crate) fn cause_of_own_home(&self, node: &NodeId) -> Option<Refusal> {
+        self.limits.own_homes.of_node(node)
     }
 
     /// What altered code can connect to, since this system cannot prevent it.

@@ -160,7 +160,10 @@ impl Lab<'_> {
             barrier: &barrier,
             uv: self.contents()?.uv(Dependencies::Shared),
         };
-        let trials = [self.run(job, Some(&site), runner)?];
+        let mut trials = [self.run(job, Some(&site), runner)?];
+        if job.kind != JobKind::Setup && self.limits.own_homes.grant_after(job, &trials) {
+            trials = [self.run(job, Some(&site), runner)?];
+        }
         let read = barrier.named_in_output(&original.top_level, &original.differing, &trials);
         let [trial] = trials;
         let (message, hint) = match &trial.refusal {

@@ -11,13 +11,15 @@ pub(crate) struct BaseHistory {
     pub(crate) base_plan: Option<EarlierPlan>,
     /// From the target's tip.
     pub(crate) waivers: Vec<Waiver>,
+    /// The base is missing only because these files will be the first commit, so no test is old.
+    pub(crate) is_first_commit: bool,
 }
 
 impl BaseHistory {
     pub(crate) fn read(workspace: &Workspace, plan: &Plan, options: &ProofOptions) -> Result<Self> {
         if !options.uses_base {
             let base = Err(Problem::new(Code::BaseMissing, "this command does not use the base"));
-            return Ok(Self { base, base_plan: None, waivers: Vec::new() });
+            return Ok(Self { base, base_plan: None, waivers: Vec::new(), is_first_commit: false });
         }
         let base = workspace.base(Self::target(workspace, plan, options)?.as_deref())?;
         let (mut base_plan, mut waivers) = (None, Vec::new());
@@ -34,7 +36,11 @@ impl BaseHistory {
             }
             .unwrap_or_default();
         }
-        Ok(Self { base, base_plan, waivers })
+        let is_first_commit = match workspace.git() {
+            Some(git) if options.target.is_none() => git.has_no_commits()?,
+            _ => false,
+        };
+        Ok(Self { base, base_plan, waivers, is_first_commit })
     }
 
     /// How the head differs from the base, if anything in this run will ask.

@@ -1,5 +1,6 @@
 //! What would have become of a commit as a pull request.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -10,6 +11,7 @@ use super::{MergedCommit, dependencies};
 use crate::digest::Digest;
 use crate::error::{Code, Diagnostics, Exit, Problem};
 use crate::lab::DependencyFit;
+use crate::plan::NodeId;
 use crate::proof::{NodeReport, ReviewItem, Run};
 use crate::workspace::TreePath;
 
@@ -53,8 +55,10 @@ pub(crate) struct JudgedCommit {
     pub(crate) unfit_dependencies: Vec<TreePath>,
     /// How `[scratch] install` failed for it.
     pub(crate) failed_install: Option<String>,
-    /// With its own dependencies, a command failed before any test. It may have had another runner.
+    /// A command lacked its script or, with the commit's own dependencies, failed before any test.
     pub(crate) may_predate_the_plan: bool,
+    /// The nodes that did not run, since their folders are newer than the commit.
+    pub(crate) later_nodes: BTreeSet<NodeId>,
     pub(crate) duration: Duration,
 }
 
@@ -75,10 +79,10 @@ impl JudgedCommit {
             unfit_dependencies.sort();
             unfit_dependencies.dedup();
         }
-        let may_predate_the_plan = unfit_dependencies.is_empty()
-            && run.as_ref().is_ok_and(|run| {
-                names_others && never_got_to_a_test(run) || lacks_only_scripts(run)
-            });
+        let has_its_own = names_others && unfit_dependencies.is_empty();
+        let may_predate_the_plan = run
+            .as_ref()
+            .is_ok_and(|run| has_its_own && never_got_to_a_test(run) || lacks_only_scripts(run));
         let (outcome, nodes, review, diagnostics, accept) = match run {
             Ok(run) => (
                 CommitOutcome::of(&run, may_predate_the_plan || !unfit_dependencies.is_empty()),
@@ -101,6 +105,7 @@ impl JudgedCommit {
             unfit_dependencies,
             failed_install,
             may_predate_the_plan,
+            later_nodes: BTreeSet::new(),
             duration,
         }
     }

@@ -4,11 +4,13 @@ mod dependencies;
 mod history;
 mod judged;
 
+use std::collections::BTreeSet;
 use std::time::Instant;
 
+use crate::change::{Before, Change};
 use crate::error::{Code, Error, Problem, Result};
 use crate::lab::{DependencyFit, Job, JobKind, Lab, LabSetup, PastCheckout};
-use crate::plan::Plan;
+use crate::plan::{NodeId, Plan};
 use crate::process::{Runner, interrupt};
 use crate::proof::{self, Observer, ProofOptions, ProtectedMode, Run};
 use crate::store::Store;
@@ -52,17 +54,34 @@ impl<'a> Replay<'a> {
     ) -> Result<JudgedCommit> {
         let started = Instant::now();
         let mut fit = DependencyFit::default();
-        let run = self.prove(&merged, &mut fit, observer);
+        let later_nodes = self.nodes_from_after(&merged).unwrap_or_default();
+        let run = self.prove(&merged, &later_nodes, &mut fit, observer);
         interrupt::check()?;
         let run = run.map_err(|error| error.problems());
         let fetched = dependencies::fetched_by_the_run(self.workspace, self.scan, &merged.commit);
-        Ok(JudgedCommit::new(merged, run, fit, fetched.unwrap_or_default(), started.elapsed()))
+        let judged =
+            JudgedCommit::new(merged, run, fit, fetched.unwrap_or_default(), started.elapsed());
+        Ok(JudgedCommit { later_nodes, ..judged })
+    }
+
+    /// The nodes whose folder neither the commit nor its parent has. None, if no node would be left.
+    fn nodes_from_after(&self, merged: &MergedCommit) -> Result<BTreeSet<NodeId>> {
+        let mut later: Vec<_> = self.plan.nodes.values().collect();
+        for commit in [&merged.commit, &merged.parent] {
+            let since = Change::since(Before::Commit(commit.clone()), self.workspace, self.scan)?;
+            later.retain(|node| since.adds_the_folder(node.cwd.as_str()));
+        }
+        if later.len() == self.plan.nodes.len() {
+            later.clear();
+        }
+        Ok(later.into_iter().map(|node| node.id.clone()).collect())
     }
 
     /// Sets `fit` even if the run then ends in an error.
     fn prove(
         &mut self,
         merged: &MergedCommit,
+        later_nodes: &BTreeSet<NodeId>,
         fit: &mut DependencyFit,
         observer: Observer<'_>,
     ) -> Result<Run> {
@@ -84,7 +103,9 @@ impl<'a> Replay<'a> {
         {
             return Err(setup_failed(&how));
         }
+        let its_nodes = plan.nodes.keys().filter(|id| !later_nodes.contains(*id)).cloned();
         let options = ProofOptions {
+            only: (!later_nodes.is_empty()).then(|| its_nodes.collect()),
             target: Some(merged.parent.to_string()),
             protected: Some(ProtectedMode::Fail),
             plan_has_landed: true,

@@ -80,7 +80,10 @@ fn lines_of(judged: &JudgedCommit) -> Page {
         let output = tail(node).unwrap_or_default();
         let lines: Vec<_> = output.lines().collect();
         page.quote(INDENT, &lines[lines.len().saturating_sub(TAIL_LINES)..].join("\n"));
-        page.hint(INDENT, &objection.hint);
+        // The lines below then give the likelier cause.
+        if !judged.may_predate_the_plan && judged.unfit_dependencies.is_empty() {
+            page.hint(INDENT, &objection.hint);
+        }
     }
     for problem in judged.diagnostics.problems.iter().take(SHOWN) {
         page.line(format_args!("{indent}{}: {}", problem.code, cut(&problem.message, 200)));
@@ -105,8 +108,11 @@ fn lines_of(judged: &JudgedCommit) -> Page {
     {
         page.line(format_args!("{indent}{}", cut(failure, 200)));
     }
+    for id in &judged.later_nodes {
+        page.line(format_args!("{indent}`{id}` did not run, since its folder came later"));
+    }
     if judged.may_predate_the_plan {
-        let doubt = "no test ran with its own dependencies, so the plan's command may not suit it";
+        let doubt = "no test ran, so the plan's command may not suit it; it may be too old";
         page.line(format_args!("{indent}{doubt}"));
     }
     page
@@ -167,6 +173,7 @@ impl Report for ReplayReport<'_> {
                 "review": judged.review,
                 "accept": judged.accept,
                 "unfit_dependencies": unfit,
+                "later_nodes": judged.later_nodes,
                 "duration_ms": judged.duration.as_millis(),
                 "problems": judged.diagnostics.problems,
                 "warnings": judged.diagnostics.warnings,

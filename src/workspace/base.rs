@@ -86,6 +86,12 @@ impl Workspace {
 }
 
 impl Git {
+    /// Whether nothing was ever committed. On a new orphan branch, other branches still have commits.
+    pub(crate) fn has_no_commits(&self) -> Result<bool> {
+        Ok(self.head().is_none()
+            && self.refs(&["refs/heads", "refs/remotes", "refs/tags"])?.is_empty())
+    }
+
     /// Git would take a tag or a local branch named `origin/main` for the remote branch, so whoever
     /// can push a tag could choose the base. The refs are therefore looked up by their full names.
     fn resolve_target(&self, target: &str, named_by: NamedBy) -> Result<Option<Commit>> {

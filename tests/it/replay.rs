@@ -113,6 +113,7 @@ fn with_a_bump(scratch: &str) -> Repo {
 #[test]
 fn says_when_the_dependencies_do_not_fit() {
     let outcome = with_a_bump("").run(["replay", "-n", "1", "HEAD^"]).exits(0);
+    assert!(!outcome.stdout.contains("hint: fix"), "{outcome}");
     outcome.says("do not fit its requirements.txt").says("0 failed, 1 unverified");
 }
 

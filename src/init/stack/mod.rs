@@ -90,9 +90,7 @@ pub(super) struct DetectedSuite {
     pub(super) install: Vec<String>,
     /// The one of these that has not been run in the checkout.
     pub(super) lacks: Option<String>,
-    /// The command that makes a copy's dependencies fit, when one of the `manifests` differs there.
-    pub(super) reinstall: Option<String>,
-    pub(super) manifests: Vec<String>,
+    pub(super) reinstall: Option<Reinstall>,
     /// The lint and type checks that the project runs with these tests: each one's name and command.
     pub(super) checks: Vec<(String, String)>,
     /// The globs of the folders below whose projects it tests too.
@@ -103,6 +101,15 @@ pub(super) struct DetectedSuite {
     left_out: Vec<String>,
     /// Whether it has any that can run.
     has_tests: bool,
+}
+
+/// How a copy gets the dependencies that another version of a project names.
+pub(super) struct Reinstall {
+    pub(super) command: String,
+    /// The globs of the files that name them.
+    pub(super) manifests: Vec<String>,
+    /// A version without any of these files is from before the project.
+    pub(super) project_files: Vec<String>,
 }
 
 impl DetectedSuite {
@@ -124,7 +131,6 @@ impl DetectedSuite {
             copy: Vec::new(),
             install: Vec::new(),
             reinstall: None,
-            manifests: Vec::new(),
             checks: Vec::new(),
             reaches: Vec::new(),
             leaves: Vec::new(),
@@ -140,6 +146,13 @@ impl DetectedSuite {
     /// `command` as it is run from the root.
     pub(super) fn in_folder(&self, command: &str) -> String {
         in_folder(&self.folder, command)
+    }
+
+    /// `command` as it is run from the root, by a version that has one of `files`.
+    pub(super) fn only_with(&self, files: &[String], command: &str) -> String {
+        let exists = |file| format!("[ -e {} ]", shell_word(&format!("{}{file}", self.folder)));
+        let condition = files.iter().map(exists).collect::<Vec<_>>().join(" || ");
+        format!("if {condition}; then {}; fi", self.in_folder(command))
     }
 
     /// Whether it runs the tests of a project of that `stack` in `folder`, which ends in a slash.

@@ -1,6 +1,7 @@
 //! Keeps a run in a copy from doing harm. It runs programs that nobody wrote: old code under new
 //! tests, altered code and old commits.
 
+mod own_home;
 mod refusal;
 mod tools;
 
@@ -14,6 +15,7 @@ use crate::os::{self, Confinement, Confiner, Servers};
 use crate::plan::ScratchSettings;
 use crate::process::Environment;
 use crate::workspace::{Workspace, real_home};
+use own_home::OwnHomes;
 pub(crate) use refusal::Refusal;
 pub(crate) use tools::PrivateCaches;
 pub(super) use tools::cache_folders;
@@ -38,6 +40,7 @@ pub(super) struct Limits {
     altered_code_has_network: bool,
     /// What was refused to runs that passed all the same, such as a tool's own log.
     harmless: Mutex<Vec<Refusal>>,
+    pub(super) own_homes: OwnHomes,
 }
 
 impl Limits {
@@ -54,6 +57,7 @@ impl Limits {
             allowed,
             altered_code_has_network: settings.network,
             harmless: Mutex::default(),
+            own_homes: OwnHomes::default(),
         }
     }
 
@@ -93,10 +97,17 @@ impl Limits {
     }
 
     /// Which of a run's `refusals` may have made it fail.
-    pub(super) fn blame(&self, refusals: Vec<Refusal>, has_failed: bool) -> Option<Refusal> {
+    pub(super) fn blame(
+        &self,
+        job: Job<'_>,
+        refusals: Vec<Refusal>,
+        has_failed: bool,
+    ) -> Option<Refusal> {
         let mut harmless = self.harmless.lock().unwrap_or_else(PoisonError::into_inner);
         if has_failed {
-            return refusals.into_iter().find(|refusal| !harmless.contains(refusal));
+            // In a home folder of its own, it may also have lacked a file of the user's.
+            let refusal = refusals.into_iter().find(|refusal| !harmless.contains(refusal));
+            return refusal.or_else(|| self.own_homes.of_job(job));
         }
         harmless.extend(refusals);
         None
@@ -133,6 +144,11 @@ impl Limits {
                     .map_err(Error::io("create", &home));
             }
         };
+
+        if self.own_homes.of_job(job).is_some() {
+            let home = report_folder.join("home");
+            tools::move_home(env, &home).map_err(Error::io("create", &home))?;
+        }
 
         let holds_nothing = |temp: &PathBuf| !self.precious.iter().any(|it| it.starts_with(temp));
         writable.extend(temps.into_iter().filter(holds_nothing));

@@ -104,6 +104,17 @@ impl Refusal {
         }
     }
 
+    /// SQLite, for one, does not say which file it could not write.
+    pub(super) fn may_be_in_the_home_folder(&self) -> bool {
+        match self {
+            Self::Write(Some(path)) => {
+                std::env::home_dir().is_some_and(|home| path.starts_with(home))
+            }
+            Self::Write(None) => true,
+            Self::WriteToCheckout(_) | Self::Read(_) | Self::Network | Self::Privileges => false,
+        }
+    }
+
     pub(crate) fn remedy(&self) -> String {
         const WRITABLE: &str =
             "if old or altered code can do no harm there, allow it under `[scratch]` with";

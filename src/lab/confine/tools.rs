@@ -233,7 +233,7 @@ fn link_parts(loan: Loan, shared: &Path, private: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Gives a command that cannot be confined the new `home`, with links to the user's tools and nothing else.
+/// Gives a command the new `home`, with links to the user's tools and nothing else.
 pub(super) fn move_home(env: &mut Environment, home: &Path) -> io::Result<()> {
     let Some(real) = env.get("HOME").map(PathBuf::from) else { return Ok(()) };
     if !home.exists() {

@@ -12,7 +12,7 @@ use crate::proof::rules::{is_flaky, ran_to_its_end};
 use crate::proof::{Objection, ProofStep};
 use crate::results::{self, Comparison, Results, Status, Test, TestId};
 use crate::review::missing_names;
-use crate::workspace::TreePath;
+use crate::workspace::{ChangeKind, TreePath};
 
 pub(crate) const BASE_IS_HEAD: &str = "nothing ran on the base: it equals the head";
 
@@ -47,6 +47,10 @@ fn without_retitled(prover: &NodeProver<'_>, mut comparison: Comparison) -> Comp
 
 fn comparison(prover: &mut NodeProver<'_>, head: &Results) -> Result<Comparison, EarlyEnd> {
     let (node, lab) = (prover.node, &prover.context.lab);
+    if let Some(why) = why_no_test_is_old(prover) {
+        prover.note(&format!("{why}, so every test is new"));
+        return Ok(results::compare(&[], &head.tests));
+    }
     if prover.request.change()?.is_empty() {
         prover.note(BASE_IS_HEAD);
         return Ok(results::compare(&head.tests, &head.tests));
@@ -87,6 +91,19 @@ fn comparison(prover: &mut NodeProver<'_>, head: &Results) -> Result<Comparison,
     }
     prover.base = Some(list);
     Ok(comparison)
+}
+
+fn why_no_test_is_old(prover: &NodeProver<'_>) -> Option<&'static str> {
+    let request = prover.request;
+    if request.history()?.is_first_commit {
+        return Some("there is no commit yet");
+    }
+    let (change, review) = (request.change.ok()?, request.syntax?.review);
+    let mut removed = change.files.iter().filter(|file| file.kind == ChangeKind::Removed);
+    // With a removed test file, the folder may only have moved.
+    let is_new = change.adds_the_folder(prover.node.cwd.as_str())
+        && !removed.any(|file| review.is_test_file(&file.path));
+    is_new.then_some("the change adds the node's folder")
 }
 
 fn run_on_base(

@@ -70,6 +70,10 @@ fn prove_share(
     match split::share_of(&mut NodeProver::new(context, node, runner), shard)? {
         Share::Part(part, mut record) => {
             let mut outcome = prove_all_of(context, &part, runner)?;
+            // The change may mend an old test that another shard has.
+            if outcome.report.reason() == Some(Code::NeverRed) {
+                return prove_unsplit(context, node, split::RED_MAY_BE_ANYWHERE, runner);
+            }
             let passed = outcome.tests.iter().flatten().filter(|it| it.status == Status::Passed);
             let mut required =
                 node.tests.iter().flat_map(|rule| &rule.must_pass).cloned().collect::<Vec<_>>();
@@ -78,14 +82,21 @@ fn prove_share(
             outcome.report.part = Some(record);
             Ok(NodeOutcome { part: Some(part), ..outcome })
         }
-        Share::NotSplit(why) if shard.is_first() => {
-            let mut outcome = prove_all_of(context, node, runner)?;
-            outcome.report.notes.push(format!("it is not split, since {why}"));
-            Ok(outcome)
-        }
+        Share::NotSplit(why) if shard.is_first() => prove_unsplit(context, node, why, runner),
         Share::NotSplit(why) => left_out(format!("the first shard runs all of it, since {why}")),
         Share::Nothing => left_out("the other shards have all its test files".to_owned()),
     }
+}
+
+fn prove_unsplit(
+    context: &RunContext<'_>,
+    node: &Node,
+    why: &str,
+    runner: &mut Runner,
+) -> Result<NodeOutcome> {
+    let mut outcome = prove_all_of(context, node, runner)?;
+    outcome.report.notes.push(format!("it is not split, since {why}"));
+    Ok(outcome)
 }
 
 fn prove_all_of(context: &RunContext<'_>, node: &Node, runner: &mut Runner) -> Result<NodeOutcome> {

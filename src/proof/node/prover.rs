@@ -307,9 +307,14 @@ impl<'a> NodeProver<'a> {
             let message = format!("{subject} of `{id}` left {left} running, now ended");
             self.warnings.push(Problem::new(Code::ProcessesSwept, message).node(id));
         }
-        if let Some(refusal) = trial.refusal.as_ref().filter(|it| self.refusal.as_ref() != Some(it))
+        let in_home = self.context.lab.cause_of_own_home(&self.node.id);
+        if let Some(refusal) = trial.refusal.as_ref().or(in_home.as_ref())
+            && self.refusal.as_ref() != Some(refusal)
         {
-            let message = format!("{} {refusal}", step.subject());
+            let mut message = format!("{} {refusal}", step.subject());
+            if in_home.as_ref() == Some(refusal) {
+                message += ", so it ran again with a home folder of its own";
+            }
             self.warn(Problem::new(Code::ConfinementRefused, message).hint(refusal.remedy()));
             self.refusal = Some(refusal.clone());
         }

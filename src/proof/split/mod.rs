@@ -25,6 +25,9 @@ pub(crate) use lister::Lister;
 use listing::{Listing, folder_of, list, paths_on};
 pub(crate) use record::{PartRecord, gap_in_parts};
 
+pub(crate) const RED_MAY_BE_ANYWHERE: &str =
+    "the test that `--require-red` asks for may be in any file";
+
 /// What a shard is to run of a node that has `split`.
 pub(crate) enum Share {
     /// With the node that runs just this part.
@@ -49,7 +52,7 @@ pub(crate) fn share_of(prover: &mut NodeProver<'_>, shard: Shard) -> Result<Shar
     let by_folder = matches!(lister, Lister::Command(ListFormat::GoFolders, _));
     let (parts, has_a_changed_file) = divide(prover, &listing, shard.count, by_folder)?;
     if request.options.require_red && !has_a_changed_file {
-        return Ok(Share::NotSplit("the test that `--require-red` asks for may be in any file"));
+        return Ok(Share::NotSplit(RED_MAY_BE_ANYWHERE));
     }
     let on_base = paths_on(prover, Side::Before);
     let fits = |part: &BTreeSet<String>| part.is_empty() || as_variable(part).is_some();

@@ -51,6 +51,31 @@ fn the_plan_can_allow_a_path_or_everything() {
 }
 
 #[test]
+fn tests_that_write_below_the_home_folder_get_one_of_their_own() {
+    // The second complains as SQLite does, without a path.
+    for complaint in ["", "2>/dev/null || { echo unable to open database file; false; }"] {
+        with_and_without_namespaces(|| {
+            let repo = calc("", "");
+            let write = format!("mkdir -p ~/.shop && {{ echo ran >> ~/.shop/log; }} {complaint}");
+            let outcome = prove(fix_half(&repo, &write)).exits(0).says("a home folder of its own");
+            assert_eq!(outcome.warnings(), ["confinement_refused"]);
+            assert_eq!(repo.read("../home/.shop/log"), "ran\n", "only the head's run wrote there");
+
+            repo.commit().run(["replay", "-n", "1"]).exits(0).says("1 passed");
+            assert_eq!(repo.read("../home/.shop/log"), "ran\n");
+        });
+    }
+}
+
+#[test]
+fn a_test_that_fails_only_on_a_refused_write_is_no_red_test() {
+    let repo = calc("", "");
+    let test = "test_logs() { mkdir -p ~/.shop && echo ran >> ~/.shop/log; }\n";
+    repo.edit("calc.sh", "/ 3", "/ 2").write("tests/log.sh", test);
+    assert_eq!(prove(&repo).exits(1).verdict("a"), "inconclusive never_red");
+}
+
+#[test]
 fn the_usual_places_can_be_written() {
     with_and_without_namespaces(|| {
         let repo = calc("", "made\n");

@@ -116,6 +116,32 @@ fn a_base_that_cannot_run_is_never_taken_for_one_that_lost_nothing() {
 }
 
 #[test]
+fn before_the_first_commit_every_test_is_new() {
+    let repo = calc(&suite("a", ALLOW_OLD));
+    repo.git(["checkout", "-q", "--orphan", "fresh"]);
+    assert_eq!(repo.json(["run"]).exits(3).verdict("a"), "unavailable base_missing");
+
+    repo.git(["branch", "-q", "-D", "main", "work"]);
+    repo.run(["run"]).exits(0).says("there is no commit yet");
+    assert_eq!(repo.json(["run", "--base", "main"]).exits(3).problems(), ["base_missing"]);
+    repo.edit("calc.sh", "+", "*").run(["run"]).exits(1);
+}
+
+#[test]
+fn the_tests_of_a_new_folder_are_new_unless_it_may_have_moved() {
+    let repo = calc(&suite("a", COMPARE));
+    for file in ["calc.sh", "run-tests.sh", "tests/add.sh"] {
+        repo.write(format!("web/{file}"), repo.read(file));
+    }
+    let web = suite("web", &format!("cwd = 'web'\n{COMPARE}"));
+    repo.write("proofgate.toml", repo.read("proofgate.toml") + &web);
+    against_main(&repo).exits(0).says("the change adds the node's folder");
+
+    let outcome = against_main(repo.remove("tests/add.sh"));
+    assert_eq!(outcome.verdict("web"), "unavailable base_unusable");
+}
+
+#[test]
 fn a_shallow_clone_gets_the_command_that_mends_it() {
     let repo = calc(&suite("a", COMPARE));
     fix_half(&repo).commit();

@@ -245,3 +245,39 @@ fn a_gitlab_pipeline_is_read_as_yaml() {
     repo.run(["init", "--ci", "gitlab"]).exits(0).says("runs for merge requests");
     assert!(repo.read(".gitlab/proofgate.yml").contains("stage: \"check\""));
 }
+
+#[test]
+fn a_commit_from_before_a_project_is_judged_by_the_others() {
+    let script = package("node --test");
+    let repo = repo_with(&[("api/package.json", &script), (".gitignore", "node_modules\n")]);
+    repo.commit().write("api/package-lock.json", "1").commit();
+    repo.write("web/package.json", &script).write("web/node_modules/a.js", "").commit();
+    repo.write("api/package-lock.json", "2").commit().run(["init"]).exits(0);
+    let npm = "test -e package.json && printf 'TAP version 13\\nok 1 - a\\n1..1\\n'";
+    repo.script("../bin/npm", npm);
+    let path = format!("{}:{}", repo.path("../bin").display(), std::env::var("PATH").unwrap());
+    let report = repo.finish(repo.command(["--json", "replay", "-n", "3"]).env("PATH", path));
+    let commits = &report.exits(0).value()["commits"];
+    let facts =
+        |at: usize| ["outcome", "later_nodes", "unfit_dependencies"].map(|it| &commits[at][it]);
+    assert_eq!(json!(facts(0)), json!(["passed", ["web"], []]), "{commits:#}");
+    // Its `scripts` are protected.
+    assert_eq!(json!(facts(1)), json!(["needs_approval", [], []]), "{commits:#}");
+    assert_eq!(json!(facts(2)), json!(["passed", [], []]));
+}
+
+#[test]
+fn a_package_gets_a_node_if_the_roots_script_names_only_other_folders() {
+    for (files, has_a_node) in
+        [("'scripts/**/*.test.js'", true), ("'**/*.test.js'", false), ("./web/test", false), ("", false)]
+    {
+        let root = json!({ "workspaces": ["web"], "scripts": { "test": format!("node --test {files}") } });
+        let nodes = found(&[
+            ("package.json", &root.to_string()),
+            ("scripts/a.test.js", ""),
+            ("web/package.json", &package("node --test")),
+            ("web/test/a.test.js", ""),
+        ]);
+        assert_eq!(nodes.contains("web: npm test"), has_a_node, "{files}: {nodes}");
+    }
+}

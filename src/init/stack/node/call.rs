@@ -77,6 +77,16 @@ impl RunnerCall {
         Some(format!("{}{before_files} {FOCUSED_FILES}", self.flags(shares_report)))
     }
 
+    /// The paths and globs outside of which it runs no test. Empty if it may look anywhere, as
+    /// jest and vitest do, whose operands are only filters.
+    pub(super) fn places(&self) -> Vec<String> {
+        if !matches!(self.runner, NodeRunner::BuiltIn | NodeRunner::Mocha | NodeRunner::Ava) {
+            return Vec::new();
+        }
+        let operands = self.arguments.iter().map(|it| &it[0]).filter(|it| !it.starts_with('-'));
+        operands.cloned().collect()
+    }
+
     /// Whether the script names a reporter. Beside another, it would print each test twice.
     pub(super) fn names_a_reporter(&self) -> bool {
         self.arguments.iter().any(|argument| argument[0].starts_with("--reporter"))

@@ -15,7 +15,7 @@ use self::runner::{NodeRunner, PACKAGED};
 pub(super) use self::script::test_script;
 use self::script::{PackageScripts, ScriptedWork, TestCommand};
 use self::workspaces::WorkspaceMembers;
-use super::{DetectedSuite, ProjectFolder, Stack, in_folder, strings};
+use super::{DetectedSuite, ProjectFolder, Reinstall, Stack, in_folder, strings};
 use crate::conventions::NODE_TEST;
 use crate::syntax::shell::Script;
 
@@ -69,7 +69,7 @@ pub(super) fn suites(project: &ProjectFolder) -> Vec<DetectedSuite> {
         && let Some(runner) = own_harness(project, &package, script)
     {
         let whole = manager.run("test", "");
-        work.tests.push(TestCommand { runner, member: String::new(), whole, focused: None });
+        work.tests.push(TestCommand { runner, member: String::new(), whole, focused: None, places: Vec::new() });
         work.left_out.retain(|what| !what.starts_with("the `test` script"));
         if runner == NodeRunner::HomeMade {
             work.left_out.push(format!("the single tests of `{script}`: only its status is read"));
@@ -90,7 +90,7 @@ pub(super) fn suites(project: &ProjectFolder) -> Vec<DetectedSuite> {
         [file.to_owned()].into_iter().chain(in_members).collect()
     };
     let (reinstall, lock_file) = manager.reinstall();
-    let suite = |TestCommand { runner, member, whole, focused }| {
+    let suite = |TestCommand { runner, member, whole, focused, .. }| {
         let settings = ["package.json#scripts", ".npmrc"].iter().chain(runner.settings());
         let is_bun = manager == Manager::Bun || runner == NodeRunner::Bun;
         let own = project.subfolder(&member);
@@ -104,8 +104,11 @@ pub(super) fn suites(project: &ProjectFolder) -> Vec<DetectedSuite> {
                 .collect(),
             protect: settings.flat_map(|setting| in_each_package(setting)).collect(),
             install: manager.install(project, &package),
-            reinstall: Some(reinstall.to_owned()),
-            manifests: [in_each_package("package.json"), strings(&[lock_file])].concat(),
+            reinstall: Some(Reinstall {
+                command: reinstall.to_owned(),
+                manifests: [in_each_package("package.json"), strings(&[lock_file])].concat(),
+                project_files: strings(&["package.json"]),
+            }),
             reaches: members.patterns.clone(),
             left_out: work.left_out.clone(),
             has_tests: own.files().any(may_hold_tests),

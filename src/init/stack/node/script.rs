@@ -28,6 +28,8 @@ pub(super) struct TestCommand {
     pub(super) member: String,
     pub(super) whole: String,
     pub(super) focused: Option<String>,
+    /// The paths and globs of its tests, if it names any.
+    pub(super) places: Vec<String>,
 }
 
 impl TestCommand {
@@ -42,8 +44,20 @@ impl TestCommand {
             member: String::new(),
             whole: start(&call.flags(false)),
             focused: call.focus_flags(project, false).map(|flags| start(&flags)),
+            places: call.places(),
         };
         tests.after(call.runner.preamble())
+    }
+
+    /// Whether it may run tests in `folder`. `node --test "scripts/**/*.test.ts"` runs none in `web`.
+    pub(super) fn may_reach(&self, folder: &str) -> bool {
+        let folder = format!("{folder}/");
+        let reaches = |place: &String| {
+            let fixed = place.split(['*', '?', '[', '{', '$']).next().unwrap_or_default();
+            let fixed = fixed.trim_start_matches(['.', '/']);
+            folder.starts_with(fixed) || fixed.starts_with(&folder)
+        };
+        self.places.is_empty() || self.places.iter().any(reaches)
     }
 
     /// `steps` are empty, or end in ` && `.

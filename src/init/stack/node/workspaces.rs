@@ -80,9 +80,12 @@ impl WorkspaceMembers {
 
     /// For a root with a runner of its own, which may find the tests that are written for it.
     pub(super) fn add_other_runners_to(&self, work: &mut ScriptedWork, manager: Manager) {
-        let of_root: Vec<_> = work.tests.iter().map(|it| it.runner).collect();
+        let of_root = work.tests.len();
         for (name, _, own) in self.work(manager) {
-            if own.tests.iter().any(|it| !of_root.contains(&it.runner)) {
+            let may_be_found = |tests: &TestCommand| {
+                work.tests[..of_root].iter().any(|it| it.runner == tests.runner && it.may_reach(name))
+            };
+            if !own.tests.iter().all(may_be_found) {
                 add_package(work, name, own);
             } else if !own.tests.is_empty() || !own.left_out.is_empty() {
                 work.left_out
@@ -118,6 +121,7 @@ impl WorkspaceMembers {
             member: String::new(),
             whole: format!("{build}{}", manager.run_everywhere("test", &flags)),
             focused: focused.map(|focused| format!("{build}{focused}")),
+            places: Vec::new(),
         })
     }
 

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::init::project::ProjectFolder;
-use crate::init::stack::{DetectedSuite, PYTHON_MANIFESTS, shell_word, strings};
+use crate::init::stack::{DetectedSuite, PYTHON_MANIFESTS, Reinstall, shell_word, strings};
 use crate::process::installed_program;
 
 pub(super) const REQUIREMENTS: [&str; 4] = [
@@ -44,8 +44,11 @@ pub(super) fn interpreter(
         suite.install = strings(&["python3 -m pip install poetry", "poetry install"]);
         // With an active environment, poetry would point that one at the copy.
         let install = "env -u VIRTUAL_ENV -u CONDA_PREFIX POETRY_VIRTUALENVS_IN_PROJECT=true poetry install -q";
-        suite.reinstall = Some(install.to_owned());
-        suite.manifests = strings(&["poetry.lock"]);
+        suite.reinstall = Some(Reinstall {
+            command: install.to_owned(),
+            manifests: strings(&["poetry.lock"]),
+            project_files: strings(&["pyproject.toml"]),
+        });
         return "poetry run python".to_owned();
     }
 
@@ -79,7 +82,7 @@ pub(super) fn interpreter(
     match folders.find(|folder| project.has(&format!("{folder}/pyvenv.cfg"))) {
         Some(folder) => {
             // Any other environment is shared with the head, so nothing is installed there.
-            suite.reinstall = install.map(|install| {
+            let command = install.map(|install| {
                 // uv puts no pip in the environments that it makes.
                 if project.text(&format!("{folder}/pyvenv.cfg")).contains("\nuv = ") {
                     format!("uv {install} --python {folder}")
@@ -87,9 +90,14 @@ pub(super) fn interpreter(
                     format!("{folder}/bin/python3 -m {install}")
                 }
             });
-            let manifests = [&PYTHON_MANIFESTS[..], &REQUIREMENTS].concat();
-            suite.manifests =
-                project.matching(&manifests).into_iter().map(globset::escape).collect();
+            let manifests = project.matching(&[&PYTHON_MANIFESTS[..], &REQUIREMENTS].concat());
+            if !manifests.is_empty() {
+                suite.reinstall = command.map(|command| Reinstall {
+                    command,
+                    manifests: manifests.iter().map(|file| globset::escape(file)).collect(),
+                    project_files: strings(&manifests),
+                });
+            }
             format!("PATH=\"$PWD/{folder}/bin:$PATH\" python3")
         }
         None => "python3".to_owned(),

@@ -1,10 +1,12 @@
 //! A suite that is longer than the budget.
+//!
+//! Nothing here must end within a budget, so a slow machine gives the same answers.
 
 use super::{Agent, ran, shop, test_file, touch};
 
 #[test]
 fn the_related_tests_run_and_the_person_is_told() {
-    let repo = shop("hook.budget = '4s'");
+    let repo = shop("hook.budget = '1s'");
     repo.write("tests/test_a_slow.py", test_file("slow", "import time", "time.sleep(600), None"));
     let agent = Agent::at_work(repo.commit());
     repo.edit("shop/mail.py", "1", "5");
@@ -12,7 +14,7 @@ fn the_related_tests_run_and_the_person_is_told() {
     ran(&repo);
 
     repo.edit("shop/mail.py", "5", "1 + 0");
-    let told = agent.stop().unverified("`suite` does not fit the budget of 4s");
+    let told = agent.stop().unverified("`suite` does not fit the budget of 1s");
     assert!(
         told.contains("only the related tests ran, and they pass: tests/test_mail.py"),
         "{told}"
@@ -22,9 +24,9 @@ fn the_related_tests_run_and_the_person_is_told() {
 
 #[test]
 fn run_and_replay_suggest_the_setting_and_a_stop_heeds_what_run_saw() {
-    let repo = shop("hook.budget = '3s'");
-    repo.write("tests/test_slow.py", test_file("slow", "import time", "time.sleep(3), None"))
-        .commit();
+    let repo = shop("hook.budget = '1ms'");
+    touch(&repo, "shop/mail.py");
+    repo.commit();
     let offer = "with `[hook] scope = \"related\"`";
     repo.run(["run", "--base", "main"]).exits(0).says(offer);
     repo.run(["replay", "-n", "1"]).exits(0).says(offer);

@@ -93,6 +93,25 @@ fn a_regression_fails_its_shard_and_the_whole() {
 }
 
 #[test]
+fn the_red_test_may_be_an_old_one_of_another_shard() {
+    let repo = shop();
+    land(repo.edit("shop.py", "return 1", "return 1 + (name == 'e')"));
+    repo.edit("shop.py", " + (name == 'e')", "").write("tests/test_g.py", test_file("g"));
+    let outcomes = shards(&repo, &["--require-red"]);
+    assert_eq!(statuses(&outcomes), [0; 3]);
+    let fail_without = &outcomes[0].node("suite")["change"]["fail_without"];
+    assert!(fail_without.to_string().contains("test_e"), "{fail_without}");
+    verify(&repo, &RECEIPTS).exits(0);
+
+    land(&repo)
+        .edit("shop.py", "return 1", "return 2 - 1")
+        .write("tests/test_h.py", test_file("h"));
+    let outcomes = shards(&repo, &["--require-red"]);
+    assert_eq!(outcomes[0].verdict("suite"), "inconclusive never_red");
+    verify(&repo, &RECEIPTS).exits(1);
+}
+
+#[test]
 fn a_test_may_move_to_another_shards_file() {
     let repo = shop();
     let moved = "    def test_b(self):\n        self.assertEqual(shop.fee('b'), FEE)\n";
