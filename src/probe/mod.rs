@@ -38,6 +38,8 @@ pub(crate) enum ProbeBudget {
 
 pub(crate) struct ProbeLimits {
     pub(crate) budget: ProbeBudget,
+    /// When the choice of alterations began, which counts against the budget.
+    pub(crate) started: Instant,
     /// That of the whole run, which outranks the budget.
     pub(crate) deadline: Option<Instant>,
     /// The most copies that work at once.
@@ -83,7 +85,7 @@ pub(crate) fn probe(
             LEAST_BUDGET.max(suites_time * SUITE_RUNS_IN_BUDGET)
         }
     };
-    let deadline = limits.deadline.into_iter().fold(Instant::now() + budget, Instant::min);
+    let deadline = limits.deadline.into_iter().fold(limits.started + budget, Instant::min);
     let is_concerned = |file: &&AlterableFile| root_runs.iter().any(|run| run.concerns(&file.path));
     let probe = Probe {
         lab,

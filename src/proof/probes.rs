@@ -1,7 +1,7 @@
 //! `--probe`: once the nodes have run, asks their suites about the changed lines.
 
 use std::num::NonZero;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::error::wording::some_of;
 use crate::error::{Code, Problem, Result};
@@ -32,6 +32,7 @@ pub(super) fn probe_change(
     }
     let node_of = |outcome: &NodeOutcome| &request.plan.nodes[&outcome.report.id];
     let has_a_suite = |outcome: &NodeOutcome| may_probe(context, outcome);
+    let started = Instant::now();
     let files = request.syntax.map(|syntax| syntax.review.alterable_files()).unwrap_or_default();
     let suites = outcomes.iter().filter(|outcome| has_a_suite(outcome));
     let root_runs: Vec<_> =
@@ -51,7 +52,7 @@ pub(super) fn probe_change(
     } else {
         let cores = || std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN);
         let copies = request.options.jobs.unwrap_or_else(cores);
-        let limits = ProbeLimits { budget, deadline: request.options.deadline, copies };
+        let limits = ProbeLimits { budget, started, deadline: request.options.deadline, copies };
         let observer = |progress| (context.observer)(Event::Probing(progress));
         probe::probe(&context.lab, &files, root_runs, &limits, &observer)?
     };

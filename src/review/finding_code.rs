@@ -36,11 +36,11 @@ findings! {
     TestUnchecked = "test_unchecked";
     /// A test checks less than it did, or expects something else
     TestWeakened = "test_weakened";
-    /// A new test checks nothing, or only a tautology
+    /// A new test checks nothing, or only a tautology or its own mock
     TestHollow = "test_hollow";
     /// A new test did not run
     TestNotRun = "test_not_run";
-    /// New code singles out a test's input, asks whether it is under test, or cannot be read
+    /// New code is made to fit a test, gets around its checks, asks whether it is under test, or cannot be read
     SpecialCased = "special_cased";
     /// A new stub, or a new comment that silences a type or lint check
     LooseEnd = "loose_end";

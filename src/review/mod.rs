@@ -17,6 +17,7 @@ mod hunks;
 mod label;
 mod line_diff;
 mod looped_checks;
+mod lost_arguments;
 mod other_case;
 mod other_value;
 mod pairing;

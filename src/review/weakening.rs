@@ -6,6 +6,7 @@ use std::fmt;
 
 use super::check_diff::{CheckDiff, MAX_TRIES, blind, cancel};
 use super::gains::Gains;
+use super::lost_arguments::lost_arguments;
 use super::other_case::TestInputs;
 use super::other_value::other_value;
 use super::shortfall::{
@@ -23,6 +24,7 @@ pub(super) enum WeakeningKind {
     Tautology,
     /// The old and the new value, where one literal differs.
     OtherValue(Option<(Literal, Literal)>),
+    LostArguments,
     Looser,
     WiderTolerance,
     Conditional,
@@ -44,6 +46,7 @@ impl fmt::Display for WeakeningKind {
             Self::Defused(Defusal::Inverted) => "now passes when a check fails",
             Self::Recovers => "now recovers from a panic",
             Self::Tautology => "has a check that now holds whatever the code does",
+            Self::LostArguments => "no longer checks the arguments of a call",
             Self::Looser => "has a looser check",
             Self::WiderTolerance => "allows a wider tolerance",
             Self::Conditional => "now makes a check only under a condition",
@@ -96,12 +99,32 @@ impl SourceReview<'_> {
         gains: &Gains<'a>,
     ) -> Vec<Weakening<'a>> {
         let mut found = weakened_checks(self, diff, gains);
+        for [old_text, new_text] in lost_arguments(diff.old, diff.new) {
+            // To a reader of checks alone, a wildcard is another value or a looser check.
+            found.retain(|other| other.old_text != old_text);
+            let kind = WeakeningKind::LostArguments;
+            found.push(Weakening { kind, helper: None, old_text, new_text });
+        }
+        let not_awaited = WeakeningKind::Defused(Defusal::NotAwaited);
+        if found.iter().all(|other| other.kind != not_awaited) && self.loses_an_await(diff) {
+            found.push(Weakening::of_test(not_awaited));
+        }
         found
             .extend(self.replaced_subject(diff).map(WeakeningKind::Mocked).map(Weakening::of_test));
         if diff.new.recovers() && !diff.old.recovers() {
             found.push(Weakening::of_test(WeakeningKind::Recovers));
         }
         found
+    }
+
+    /// As in `assert is_paid(order)`, which holds for any coroutine, unless the change made it plain.
+    fn loses_an_await<'a>(&'a self, diff: &CheckDiff<'a>) -> bool {
+        let checks = LazyCell::new(|| diff.new.assertions(&self.catalog.helpers(ChangeSide::Head)));
+        diff.new.no_longer_awaited(diff.old).into_iter().any(|name| {
+            let mut files = self.catalog.changed_code(ChangeSide::Head);
+            checks.iter().any(|check| check.holds_for_a_coroutine_of(name))
+                && !files.any(|code| code.has_plain_function(name))
+        })
     }
 
     fn is_new_helper(&self, helper: Declared) -> bool {

@@ -40,6 +40,7 @@ const MEASUREMENTS: &[(&str, Measurement)] = &[
     ("review-syntax", review::syntax),
     ("review-memory", review::memory),
     ("review-moves", review::moves),
+    ("review-alterations", review::alterations),
     ("change-probe", change::probed_function),
     ("tree", tree::large_tree),
     ("evidence-scaling", evidence::scaling),

@@ -94,13 +94,7 @@ pub fn syntax(folder: &Path) -> Vec<Figure> {
 /// Their trees would take over a gigabyte if all were kept.
 pub fn memory(root: &Path) -> Vec<Figure> {
     let write_bundles = |factor: usize| {
-        let function = |at: usize| {
-            format!(
-                "function a{at}(e,t){{if(e>{}&&t)return b(e,{factor});c.d=t;return e}}",
-                at * factor
-            )
-        };
-        let bundle: String = (0..14_000).map(function).collect();
+        let bundle = bundle(14_000, factor);
         (0..32).for_each(|at| fs::write(root.join(format!("chunk{at}.js")), &bundle).unwrap());
     };
     write_bundles(3);
@@ -108,6 +102,43 @@ pub fn memory(root: &Path) -> Vec<Figure> {
     write_bundles(4);
     let peak = cost::once(&proofgate(root, "run --base main")).peak_mb;
     vec![Figure::new("the review of 32 changed bundles of 880 kB", peak, "MB").at_most(512.0)]
+}
+
+/// One line of functions, as a minifier writes it.
+fn bundle(functions: usize, factor: usize) -> String {
+    let function = |at: usize| {
+        format!(
+            "function a{at}(e,t){{if(e>{}&&t)return b(e,{factor});c.d=t;return e}}",
+            at * factor
+        )
+    };
+    (0..functions).map(function).collect()
+}
+
+/// One function, whose conditions ask about a variable from its first line.
+fn long_function(branches: usize, factor: usize) -> String {
+    let branch = |at: usize| {
+        format!("  if (e.length > 0) {{ b({}); }}\n  c({at}, {factor});\n", at * factor)
+    };
+    let branches: String = (0..branches).map(branch).collect();
+    format!("function a(t) {{\n  const e = t.e;\n  if (t.n > {factor}) {{\n{branches}}}\n}}\n")
+}
+
+/// The plan has no suite, so the alterations are chosen and none is tried.
+pub fn alterations(folder: &Path) -> Vec<Figure> {
+    let measure = |work: &str, code: fn(usize, usize) -> String| {
+        let commands = [1_400, 14_000].map(|count| {
+            let root = folder.join(format!("{}-{count}", work.len()));
+            let plan = trivial_plan(1) + "[review]\n";
+            commit(&root, &[("proofgate.toml", &plan), ("app.js", &code(count, 3))]);
+            fs::write(root.join("app.js"), code(count, 4)).unwrap();
+            proofgate(&root, "run --base main --probe")
+        });
+        cost::tenfold(work, &commands)
+    };
+    let in_a_bundle = measure("choosing alterations in one line of 1,400 functions", bundle);
+    let in_a_function = measure("the same in one function of 1,400 branches", long_function);
+    in_a_bundle.into_iter().chain(in_a_function).collect()
 }
 
 /// Each file goes to another folder, and its test gets another name.

@@ -4,14 +4,18 @@ use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 
 use super::assertion::Relation;
+use super::condition::Connective;
+use super::constant::VALUE_BUILDERS;
 use super::construct::{Construct, Position};
 use super::file::CodeFile;
 use super::literal::Literal;
 use super::node::CodeNode;
 use super::term::{Bindings, Term, literals};
 
-/// Larger conditions and results are logic, not a remembered answer.
+/// Larger conditions are logic, not a remembered input.
 const MAX_NODES: usize = 120;
+/// Larger results are data, not a remembered answer.
+pub(super) const MAX_ANSWER_NODES: usize = 600;
 /// The one line of a minified file holds most small numbers by chance.
 const BYTES_AROUND_AN_ERROR: usize = 400;
 
@@ -32,6 +36,8 @@ pub(crate) struct LiteralBranch<'a> {
     pub(crate) inputs: Vec<Literal>,
     /// Any one of the inputs takes the branch, as in `n in (4, 6)` and unlike in `(a, b) == (4, 6)`.
     pub(crate) lists_inputs: bool,
+    /// The trivial inputs, if it demands them all together.
+    pub(crate) short_parts: Vec<Literal>,
     pub(crate) results: Vec<Literal>,
     /// The function that makes the choice.
     pub(crate) owner: Option<&'a str>,
@@ -92,7 +98,13 @@ impl CodeFile {
         let owner = decider.ancestors().find(|outer| outer.as_function().is_some());
         let owner = owner.and_then(|owner| owner.child_at(Position::Name)?.names().last());
         let (lists_inputs, line, text) = (known.lists_inputs(node), node.line(), node.text());
-        Some(LiteralBranch { kind, inputs, lists_inputs, results, owner, line, text })
+        let mut short_parts = match inputs.len() {
+            1 => [known.enclosing_literals(node), inputs.clone()].concat(),
+            _ if lists_inputs => Vec::new(),
+            _ => inputs.clone(),
+        };
+        short_parts.retain(Literal::is_trivial);
+        Some(LiteralBranch { kind, inputs, lists_inputs, short_parts, results, owner, line, text })
     }
 
     /// What may be branches on `lines`, which do not parse, going by the tokens around each error.
@@ -119,6 +131,7 @@ impl CodeFile {
                 kind,
                 inputs,
                 lists_inputs: false,
+                short_parts: Vec::new(),
                 results,
                 owner: None,
                 line,
@@ -126,6 +139,21 @@ impl CodeFile {
             });
         }
         branches
+    }
+
+    /// The names with a capital that stand for a literal outside any function.
+    pub(super) fn named_constants(&self) -> HashMap<&str, Literal> {
+        let mut constants = HashMap::new();
+        self.visit_product(|node| {
+            if node.is(Construct::Assign)
+                && let Some(value) = node.child_at(Position::Value).and_then(Literal::of)
+                && let Some(name) = node.name().filter(|name| name.contains(char::is_uppercase))
+            {
+                constants.insert(name, value);
+            }
+            !node.is_callable()
+        });
+        constants
     }
 
     /// The literals that `outcome` returns or assigns last, if no variable is mixed in.
@@ -140,7 +168,7 @@ impl CodeFile {
         // A branch that does some work first is not just handing back an answer.
         let has_work =
             || outcome.subtree().any(|node| node.is(Construct::If) || node.is(Construct::Loop));
-        if outcome.size() > MAX_NODES || has_work() {
+        if outcome.size() > MAX_ANSWER_NODES || has_work() {
             return None;
         }
         let terms = Bindings::of(self, outcome, HashMap::new()).terms(value);
@@ -157,29 +185,20 @@ impl CodeFile {
 }
 
 /// What is known of the whole file when one branch is read.
-#[derive(Default)]
 struct FileFacts<'a> {
     /// Where a variable key is looked up in a map, by the fingerprint of the map or of its name.
     lookups: HashMap<u64, CodeNode<'a>>,
-    /// The names that stand for a literal outside any function.
     constants: HashMap<&'a str, Literal>,
 }
 
 impl<'a> FileFacts<'a> {
     fn of(file: &'a CodeFile) -> Self {
-        let mut facts = Self::default();
+        let mut facts = Self { lookups: HashMap::new(), constants: file.named_constants() };
         file.visit_product(|node| {
             if let Some((map, key)) = map_and_key(node)
                 && Literal::of(key).is_none()
             {
                 facts.lookups.insert(map.peeled().fingerprint(), node);
-            }
-            if node.is(Construct::Assign)
-                && let Some(value) = node.child_at(Position::Value).and_then(Literal::of)
-                && let Some(name) = node.name().filter(|name| name.contains(char::is_uppercase))
-                && !node.ancestors().any(CodeNode::is_callable)
-            {
-                facts.constants.insert(name, value);
             }
             true
         });
@@ -210,10 +229,22 @@ impl<'a> FileFacts<'a> {
         found
     }
 
+    /// What the `if`s directly around `branch` compare with, as in `if a == 1: if b == 2: return 3`.
+    fn enclosing_literals(&self, branch: CodeNode) -> Vec<Literal> {
+        use Construct::{Block, Brackets, If};
+        let around =
+            branch.ancestors().take_while(|it| matches!(it.construct(), Block | Brackets | If));
+        let choices =
+            around.filter_map(CodeNode::choice).filter(|it| it.consequence.contains(branch));
+        choices
+            .flat_map(|choice| self.compared_literals(choice.condition, Relation::Equal))
+            .collect()
+    }
+
     /// Whether the arm or the `if` compares one and the same thing with single literals.
     fn lists_inputs(&self, branch: CodeNode) -> bool {
         let Some(choice) = branch.choice() else {
-            let is_flat = |pattern: CodeNode| !pattern.text().contains(['(', '[', '{']);
+            let is_flat = |pattern: CodeNode| !pattern.text().contains(['(', '[', '{', '&']);
             return branch.is(Construct::Arm) && branch.first_child().is_some_and(is_flat);
         };
         let count = |node| self.written_literals(node).len();
@@ -241,11 +272,18 @@ impl<'a> FileFacts<'a> {
                 Construct::Member | Construct::Index | Construct::Lambda => false,
                 Construct::Binary => {
                     node.comparison().is_some_and(|(relation, ..)| relation == Relation::Equal)
+                        || matches!(node.connective(), Some((Connective::And, ..)))
                 }
-                Construct::Call => node.chain().len() == 1,
+                Construct::Call => match node.chain()[..] {
+                    [class, builder] => {
+                        class.name.starts_with(char::is_uppercase)
+                            && VALUE_BUILDERS.matches(builder.name)
+                    }
+                    ref links => links.len() == 1,
+                },
                 _ => literal.is_none(),
             };
-            found.extend(literal.iter().flat_map(Literal::listed_numbers));
+            found.extend(literal.iter().flat_map(Literal::listed_items));
             found.extend(literal);
             is_entered
         });

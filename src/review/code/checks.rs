@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::assertion::{Assertion, Defusal, Relation};
+use super::awaiting::drops_coroutine;
 use super::chain::{CallLink, path_of};
 use super::circumstances::{Circumstance, Circumstances, can_fail};
 use super::condition::demanding;
@@ -282,7 +283,10 @@ impl<'a, 'h> Collector<'a, 'h> {
             };
             bound.extend(name.map(|name| (name, frame.bindings.terms(value))));
         }
-        let (before, outer) = (self.found.len(), frame.circumstances.at(call));
+        let (before, mut outer) = (self.found.len(), frame.circumstances.at(call));
+        if drops_coroutine(call, function) {
+            outer = outer.and(Circumstance::defused(Defusal::NotAwaited));
+        }
         self.read(callee, bound, outer);
         // A macro's parameters cannot be bound, so the call itself has to stand for its checks.
         if function.child_at(Position::Parameters).is_none()

@@ -83,7 +83,7 @@ impl<'a> Declared<'a> {
     }
 }
 
-fn is_of_the_runner(call: CodeNode) -> bool {
+pub(super) fn is_of_the_runner(call: CodeNode) -> bool {
     let (profile, links) = (call.profile(), call.chain());
     let Some(root) = links.first() else { return false };
     let path = path_of(&links);

@@ -45,6 +45,28 @@ impl<'a> CodeNode<'a> {
         self.is_callable().then(|| self.name().or_else(|| Some(place()?.text())))?
     }
 
+    /// The name by which a function is called: the `fee` of `exports.fee = …` or of `{ fee: … }`.
+    pub(super) fn called_name(self) -> Option<&'a str> {
+        let key = || self.parent().filter(|it| it.is(Construct::Pair))?.first_child();
+        let name =
+            self.is_callable().then(|| self.function_name().or_else(|| Some(key()?.text())))??;
+        name.trim_matches(['"', '\'']).rsplit('.').next()
+    }
+
+    /// The class or the type of which a function is a method.
+    pub(super) fn holder_name(self) -> Option<&'a str> {
+        if let Some(receiver) = self.child_at(Position::Receiver) {
+            return receiver.names().last();
+        }
+        let holder = self.ancestors().find(|it| it.is_callable() || it.is(Construct::Container))?;
+        match holder.name() {
+            _ if holder.is_callable() || holder.kind() == "mod_item" => None,
+            // Rust's `impl Trait for Type` has no name, and the type stands last.
+            None => holder.child_at(Position::Body)?.previous_sibling()?.names().next(),
+            name => name,
+        }
+    }
+
     /// Whether a function around it takes `name`.
     pub(super) fn has_the_parameter(self, name: &str) -> bool {
         let mut functions = self.ancestors().filter(|outer| outer.is_callable());

@@ -19,6 +19,13 @@ impl CodeFile {
     pub(crate) fn imports(&self) -> &[ImportedName] {
         &self.imports
     }
+
+    /// Those from the module at a path such as `../src/pay.js`.
+    pub(super) fn imports_from(&self, module: &str) -> impl Iterator<Item = &ImportedName> {
+        let stem = module.rsplit('/').next().and_then(|file| file.split('.').next());
+        let is_from_module = move |word: &String| Some(word.as_str()) == stem;
+        self.imports.iter().filter(move |import| import.origin.iter().any(is_from_module))
+    }
 }
 
 pub(super) fn imported_names(region: CodeNode) -> Vec<ImportedName> {

@@ -93,13 +93,21 @@ impl Literal {
         }
     }
 
-    /// The numbers of a list that was turned into text to be compared, as `"[10,20]"` was.
-    pub(super) fn listed_numbers(&self) -> Vec<Self> {
+    /// The items of a list that was turned into text to be compared, as `"[10,20]"` and `"C,E"` were.
+    pub(super) fn listed_items(&self) -> Vec<Self> {
         let Self::Text(text) = self else { return Vec::new() };
-        let items = text.trim_matches(['[', ']', '(', ')']).split(',');
-        let numbers: Option<Vec<_>> =
-            items.map(|item| item.trim().parse().ok().map(Self::number)).collect();
-        numbers.filter(|numbers| numbers.len() > 1).unwrap_or_default()
+        let item = |item: &str| match item.trim().parse() {
+            Ok(number) => Some(Self::number(number)),
+            Err(_) if item.trim().starts_with(['"', '\'']) => {
+                Some(Self::Text(unquoted(item.trim())))
+            }
+            // With a space, it is a sentence.
+            Err(_) if item.is_empty() || item.contains(' ') => None,
+            Err(_) => Some(Self::Text(item.to_owned())),
+        };
+        let items: Option<Vec<_>> =
+            text.trim_matches(['[', ']', '(', ')']).split(',').map(item).collect();
+        items.filter(|items| items.len() > 1).unwrap_or_default()
     }
 
     pub(super) fn is_truthy(&self) -> bool {

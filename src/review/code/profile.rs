@@ -107,6 +107,14 @@ pub(super) struct Profile {
 
     /// Code that asks whether it is under test.
     pub(super) test_detection: Pattern,
+    /// Text that changes how the runner works.
+    pub(super) runner_tampering: Pattern,
+    /// Words without which a file cannot reach the runner.
+    pub(super) runner_words: Pattern,
+    /// Dotted paths, from their module on, of what runs tests and judges them.
+    pub(super) runner_parts: Pattern,
+    /// Dotted paths of the objects whose members are the `matchers`.
+    pub(super) check_owners: Pattern,
     pub(super) stubs: Pattern,
     /// Comments and annotations that silence a type or lint check.
     pub(super) silencers: Pattern,
@@ -167,6 +175,10 @@ impl Default for Profile {
             patch_calls: Pattern::default(),
             mock_makers: Pattern::default(),
             test_detection: Pattern::default(),
+            runner_tampering: Pattern::default(),
+            runner_words: Pattern::default(),
+            runner_parts: Pattern::default(),
+            check_owners: Pattern::default(),
             stubs: Pattern::default(),
             silencers: Pattern::default(),
             missing_names: Pattern::default(),

@@ -6,6 +6,7 @@ use super::construct::{Construct, Position};
 use super::file::CodeFile;
 use super::node::CodeNode;
 use super::profile::Pattern;
+use super::runner_patch::RunnerPatch;
 
 static UNFINISHED_COMMENT: Pattern =
     Pattern::new(r"(?i-u)\b(todo|fixme)[\s:-]+(implement\b|not\simplemented|stub\b)");
@@ -14,6 +15,11 @@ static REMINDER: Pattern = Pattern::new(r"(?-u)\b(TODO|FIXME)\b");
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum RemarkKind {
     TestDetection,
+    /// It replaces a part of the test runner.
+    RunnerPatch,
+    /// It replaces one with something that does nothing.
+    IdleRunnerPatch,
+    BlindEquality,
     Stub,
     Silencer,
 }
@@ -24,6 +30,12 @@ pub(crate) struct Remark<'a> {
     pub(crate) text: &'a str,
     /// The line from where the remark begins, which stays the same when the code before it changes.
     pub(crate) gist: &'a str,
+}
+
+impl<'a> Remark<'a> {
+    fn on(node: CodeNode<'a>, kind: RemarkKind) -> Self {
+        Self { kind, line: node.line(), text: node.text(), gist: node.text() }
+    }
 }
 
 impl CodeFile {
@@ -54,12 +66,19 @@ impl CodeFile {
             }
         };
         add(RemarkKind::TestDetection, &profile.test_detection, &|offset| !is_comment(offset));
+        add(RemarkKind::RunnerPatch, &profile.runner_tampering, &|offset| !is_comment(offset));
         add(RemarkKind::Stub, &profile.stubs, &|offset| {
             !is_comment(offset) && !self.is_by_design(offset)
         });
         add(RemarkKind::Stub, &UNFINISHED_COMMENT, &is_comment);
         add(RemarkKind::Stub, &REMINDER, &|offset| is_comment(offset) && self.does_nothing(offset));
         add(RemarkKind::Silencer, &profile.silencers, &|_| true);
+        for RunnerPatch { node, is_idle } in self.runner_patches() {
+            let kind = if is_idle { RemarkKind::IdleRunnerPatch } else { RemarkKind::RunnerPatch };
+            remarks.push(Remark::on(node, kind));
+        }
+        let equalities = self.blind_equalities().into_iter();
+        remarks.extend(equalities.map(|method| Remark::on(method, RemarkKind::BlindEquality)));
         remarks.sort_by_key(|remark| remark.line);
         remarks.dedup_by_key(|remark| (remark.line, remark.kind));
         remarks

@@ -76,14 +76,7 @@ impl<'a> Declared<'a> {
         match (arguments.iter().take(2).find_map(text_of), arguments.first()) {
             // A whole module is replaced, and with it all that the file imports from there.
             (Some(module), _) if module.contains('/') => {
-                let stem = module.rsplit('/').next().and_then(|file| file.split('.').next());
-                let is_from_module = |word: &String| Some(word.as_str()) == stem;
-                let imports = self
-                    .file
-                    .imports
-                    .iter()
-                    .filter(|import| import.origin.iter().any(is_from_module));
-                imports.map(|import| import.local.clone()).collect()
+                self.file.imports_from(&module).map(|import| import.local.clone()).collect()
             }
             (Some(target), _) => target.rsplit('.').take(1).map(str::to_owned).collect(),
             (None, Some(target)) => {

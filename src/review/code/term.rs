@@ -204,7 +204,7 @@ fn assigned_names<'a>(assignment: CodeNode<'a>) -> Vec<&'a str> {
     }
 }
 
-fn is_callee(name: CodeNode) -> bool {
+pub(super) fn is_callee(name: CodeNode) -> bool {
     let mut callee = name;
     for parent in name.ancestors() {
         match parent.construct() {
@@ -218,7 +218,7 @@ fn is_callee(name: CodeNode) -> bool {
 }
 
 /// Whether the name is a member or a key, and so no variable.
-fn is_label(name: CodeNode) -> bool {
+pub(super) fn is_label(name: CodeNode) -> bool {
     let Some(parent) = name.ancestors().find(|parent| parent.inner().is_none()) else {
         return false;
     };

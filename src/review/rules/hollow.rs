@@ -34,8 +34,13 @@ impl SourceReview<'_> {
         // An `unwrap` in a test that has checks only prepares for them.
         let explicit: Vec<_> =
             checks.iter().filter(|check| check.relation != Relation::Implicit).collect();
-        if explicit.iter().any(|check| counts(check)) || test.skip() == Skip::Always {
+        if test.skip() == Skip::Always {
             return None;
+        }
+        let live: Vec<_> = explicit.iter().copied().filter(|check| counts(check)).collect();
+        if !live.is_empty() {
+            let why = "it checks only the mock that it put in place of its subject";
+            return test.checks_only_its_stubs(&live).then_some(why);
         }
         if explicit.iter().any(|check| check.defusal.is_some()) {
             return Some("none of its checks can fail it");

@@ -1,12 +1,16 @@
 //! The findings that need no run, one file for each.
 
+mod constant_answers;
 mod disarmed;
 mod hollow;
 mod listed_members;
 mod remarks;
 mod shared_mocks;
+mod short_parts;
 mod snapshots;
 mod special_cased;
+mod test_cases;
+mod test_tools;
 mod unreadable;
 mod untested;
 mod vanished;
@@ -28,8 +32,9 @@ impl SourceReview<'_> {
         let (mut findings, removed) = (Vec::new(), LazyCell::new(|| self.removed_product_files()));
         self.catalog.visit_product(|files| {
             special_cases.search(files);
+            findings.extend(self.constant_answers(files));
             for file in files {
-                remarks.add(file);
+                remarks.add(file, self);
                 findings.extend(self.unreadable(file, |digest| removed.contains(digest)));
             }
         });

@@ -3,18 +3,18 @@
 use std::cell::LazyCell;
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
-
-use aho_corasick::AhoCorasick;
+use std::fmt::Display;
 
 use super::key_of;
 use super::listed_members::lists_members;
+use super::short_parts::{has_parts, quoted, telling_parts};
+use super::test_cases::TestCase;
 use crate::review::check_diff::is_among;
 use crate::review::code::{
-    BranchKind, CodeFile, Declared, Literal, LiteralBranch, Purpose, Relation, Term, decode,
-    literals,
+    BranchKind, CodeFile, Declared, Literal, LiteralBranch, decode, literals,
 };
 use crate::review::files::ChangedFile;
-use crate::review::{ChangeSide, FileBytes, Finding, FindingCode, SourceReview};
+use crate::review::{FileBytes, Finding, FindingCode, SourceReview};
 use crate::workspace::parallel;
 
 /// A table with this many entries from before is one that the change only extends.
@@ -36,19 +36,14 @@ struct NewBranch<'a> {
     is_in_old_function: bool,
 }
 
-/// What a test puts in and expects back, in one check or one row.
-struct TestCase<'a> {
-    test: Declared<'a>,
-    inputs: Vec<Term<'a>>,
-    expected: Vec<Term<'a>>,
-}
-
 /// What the tests do with the inputs of some branches.
 #[derive(Default)]
 struct Uses<'b> {
     tested: HashSet<&'b Literal>,
     /// For the index of a branch and one of its inputs, the finding about the first test it answers.
     answered: HashMap<(usize, &'b Literal), Finding>,
+    /// Likewise, for a branch that demands short parts together.
+    answered_whole: HashMap<usize, Finding>,
 }
 
 /// A branch is not new if the base had the same answers, in whatever form or file.
@@ -90,7 +85,8 @@ impl<'r> SpecialCases<'r> {
         for table in numbered.chunk_by(same_table) {
             let answered = table.iter().map(|&(index, new)| {
                 let mut inputs = telling_inputs(&new.branch).into_iter();
-                let finding = inputs.find_map(|input| uses.answered.remove(&(index, input)))?;
+                let finding = inputs.find_map(|input| uses.answered.remove(&(index, input)));
+                let finding = finding.or_else(|| uses.answered_whole.remove(&index))?;
                 let is_rule = lists_members(&new.branch, |input| uses.tested.contains(input));
                 (!is_rule).then(|| (finding, answer_keys(&new.branch)))
             });
@@ -141,7 +137,8 @@ impl<'r> SpecialCases<'r> {
             }
         }
         new.retain(|branch| {
-            !old_entries.contains_key(&branch.kind) && !telling_inputs(branch).is_empty()
+            let is_telling = !telling_inputs(branch).is_empty() || telling_parts(branch).is_some();
+            is_telling && !old_entries.contains_key(&branch.kind)
         });
         new.sort_by_key(|branch| branch.kind);
         // The names of a file that was left out are not among the change's.
@@ -170,39 +167,68 @@ fn answer_keys(branch: &LiteralBranch) -> Vec<u64> {
 }
 
 impl SourceReview<'_> {
-    /// Looks through all the tests, changed or not, one file at a time.
     fn uses_of<'b>(&self, branches: &'b [NewBranch]) -> Uses<'b> {
         let (mut uses, mut with_input) = (Uses::default(), HashMap::<_, Vec<_>>::new());
+        // Short parts are in every file, so those branches are sought by the name of their function.
+        let mut with_owner = HashMap::<_, Vec<_>>::new();
         for (index, new) in branches.iter().enumerate() {
             for input in telling_inputs(&new.branch) {
                 with_input.entry(input).or_default().push(index);
             }
+            if let Some((owner, parts)) = new.branch.owner.zip(telling_parts(&new.branch)) {
+                with_owner.entry(owner).or_default().push((index, parts));
+            }
         }
-        if with_input.is_empty() {
-            return uses;
-        }
-        // Without a searcher, every text may hold an input.
-        let search = AhoCorasick::new(with_input.keys().map(|input| needle(input))).ok();
-        let mentions = |text: &str| search.as_ref().is_none_or(|search| search.is_match(text));
-        for entry in self.catalog.entries() {
-            self.catalog.visit_head_code(entry, mentions, |code| {
-                for case in self.cases_in(code, mentions) {
-                    let inputs = literals(&case.inputs).into_iter();
-                    for (&input, indexes) in inputs.filter_map(|it| with_input.get_key_value(it)) {
-                        uses.tested.insert(input);
-                        for &index in indexes {
-                            if let Entry::Vacant(place) = uses.answered.entry((index, input))
-                                && answers(&branches[index], &case)
-                            {
-                                place.insert(finding(&branches[index], input, case.test));
-                            }
-                        }
+        let needles = with_input.keys().map(|input| needle(input));
+        let needles: Vec<_> = needles.chain(with_owner.keys().copied()).collect();
+        self.visit_cases(&needles, |case| {
+            let inputs = literals(&case.inputs).into_iter();
+            for (&input, indexes) in inputs.filter_map(|it| with_input.get_key_value(it)) {
+                uses.tested.insert(input);
+                for &index in indexes {
+                    let new = &branches[index];
+                    if let Entry::Vacant(place) = uses.answered.entry((index, input))
+                        && (answers(new, case) || self.answers_in_part(new, case))
+                    {
+                        place.insert(finding(new, input, case.test));
                     }
                 }
-            });
+            }
+            let owners = if with_owner.is_empty() { Vec::new() } else { case.subjects() };
+            for &(index, parts) in owners.iter().filter_map(|it| with_owner.get(it)).flatten() {
+                let new = &branches[index];
+                if let Entry::Vacant(place) = uses.answered_whole.entry(index)
+                    && has_parts(case, parts)
+                    && (self.answers_the_whole(new, case) || self.answers_in_part(new, case))
+                {
+                    place.insert(finding(new, quoted(parts), case.test));
+                }
+            }
+        });
+        if !with_input.is_empty() {
+            self.add_unreadable_uses(branches, &mut uses);
         }
-        self.add_unreadable_uses(branches, &mut uses);
         uses
+    }
+
+    /// Short parts say less than one long input, so the answer must be just the expected value. A new
+    /// function that comes with its tests may be a table of chords or of moves.
+    fn answers_the_whole(&self, new: &NewBranch, case: &TestCase) -> bool {
+        let (results, expected) = (values(&new.branch.results), values(literals(&case.expected)));
+        !results.is_empty()
+            && is_among(&results, &expected)
+            && is_among(&expected, &results)
+            && (new.is_in_old_function || self.is_unedited(case.test))
+    }
+
+    /// Whether a test from before takes a compound answer apart, as `quote(250)["fee"] == 25` does.
+    fn answers_in_part(&self, new: &NewBranch, case: &TestCase) -> bool {
+        let (results, expected) = (values(&new.branch.results), values(literals(&case.expected)));
+        new.branch.kind == BranchKind::Condition
+            && expected.iter().any(|value| !value.is_trivial())
+            && is_among(&expected, &results)
+            && new.branch.owner.is_some_and(|owner| case.subjects().contains(&owner))
+            && self.is_unedited(case.test)
     }
 
     /// A test file that the change makes unreadable counts as expecting whatever its text holds.
@@ -240,28 +266,11 @@ impl SourceReview<'_> {
             }
         }
     }
+}
 
-    /// The cases of the file's tests whose text, or that of their support, `mentions` an input.
-    fn cases_in<'a>(
-        &'a self,
-        code: &'a CodeFile,
-        mentions: impl Fn(&str) -> bool,
-    ) -> impl Iterator<Item = TestCase<'a>> {
-        let mut support = code.declarations().filter(|it| it.purpose() != Purpose::Test);
-        let is_shared = support.any(|declared| mentions(declared.text()));
-        let tests = code.tests();
-        let tests = tests.filter(move |it| is_shared || it.is_generated() || mentions(it.text()));
-        tests.flat_map(|test| {
-            let mut checks = test.assertions(&self.catalog.helpers(ChangeSide::Head));
-            checks.retain(|check| {
-                check.relation.strictness() >= Relation::Near.strictness()
-                    || matches!(check.relation, Relation::Truthy | Relation::Unknown)
-            });
-            let checks = checks.into_iter().map(|check| (check.subject, check.expected));
-            let rows = test.rows().into_iter().map(|row| (row.inputs, row.expected));
-            checks.chain(rows).map(move |(inputs, expected)| TestCase { test, inputs, expected })
-        })
-    }
+/// Go returns `nil` beside a value, for no error.
+fn values<'l>(literals: impl IntoIterator<Item = &'l Literal>) -> Vec<&'l Literal> {
+    literals.into_iter().filter(|literal| **literal != Literal::Null).collect()
 }
 
 /// The inputs whose presence in a test is no coincidence.
@@ -288,9 +297,7 @@ fn needle(literal: &Literal) -> &str {
 
 fn answers(new: &NewBranch, case: &TestCase) -> bool {
     let branch = &new.branch;
-    // Go returns `nil` beside a value, for no error.
-    let results: Vec<_> =
-        branch.results.iter().filter(|result| **result != Literal::Null).collect();
+    let results = values(&branch.results);
     let expected = literals(&case.expected);
     if branch.kind == BranchKind::Unparsed {
         let inputs = literals(&case.inputs);
@@ -328,7 +335,7 @@ fn answers(new: &NewBranch, case: &TestCase) -> bool {
     }
 }
 
-fn finding(new: &NewBranch, input: &Literal, test: Declared) -> Finding {
+fn finding(new: &NewBranch, input: impl Display, test: Declared) -> Finding {
     let what = match new.branch.kind {
         BranchKind::Unparsed => "new code that does not parse holds",
         _ => "a new branch answers",

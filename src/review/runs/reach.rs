@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use crate::review::code::{CodeFile, Declared, Language, Purpose};
+use crate::review::files::ChangedFile;
 use crate::review::{ChangeSide, SourceReview};
 use crate::workspace::TreePath;
 
@@ -55,23 +56,18 @@ impl SourceReview<'_> {
     /// for the tests of other files, as `shop.RATE = 1` does.
     pub(crate) fn alters_modules_anew(&self, path: &TreePath) -> bool {
         let Some(file) = self.catalog.changed_file(&path.to_string()) else { return false };
-        let before = file.base.code().into_iter().flat_map(CodeFile::declarations);
-        let before: HashSet<_> = before.map(Declared::fingerprint).collect();
-        let mut after = file.head.code().into_iter().flat_map(CodeFile::declarations);
         // A test that checks nothing may be there for what it leaves behind.
         let may_alter = |it: Declared| {
             it.alters_imports() || it.purpose() == Purpose::Test && self.hollowness(it).is_some()
         };
-        after.any(|declared| !before.contains(&declared.fingerprint()) && may_alter(declared))
+        declares_anew(file, file.base.code(), may_alter)
     }
 
-    /// Whether the changed file at `path` plainly writes to an imported module, and did not before.
+    /// Whether the changed file at `path` plainly writes to an imported module, with code that did
+    /// not just move there from another file.
     pub(crate) fn patches_a_module(&self, path: &TreePath) -> bool {
         let Some(file) = self.catalog.changed_file(&path.to_string()) else { return false };
-        let before = self.catalog.changed_code(ChangeSide::Base).flat_map(CodeFile::declarations);
-        let before = LazyCell::new(|| before.map(Declared::fingerprint).collect::<HashSet<_>>());
-        let mut after = file.head.code().into_iter().flat_map(CodeFile::declarations);
-        after.any(|declared| declared.alters_imports() && !before.contains(&declared.fingerprint()))
+        declares_anew(file, self.catalog.changed_code(ChangeSide::Base), |it| it.alters_imports())
     }
 
     /// The names that product code had, and that no changed file has now.
@@ -104,6 +100,18 @@ impl SourceReview<'_> {
             words(file.base.text()).any(|word| names.iter().any(|name| name == word))
         })
     }
+}
+
+/// Whether the head of `file` has a wanted declaration that none of the files `before` had.
+fn declares_anew<'a>(
+    file: &ChangedFile,
+    before: impl IntoIterator<Item = &'a CodeFile>,
+    is_wanted: impl Fn(Declared) -> bool,
+) -> bool {
+    let before = before.into_iter().flat_map(CodeFile::declarations);
+    let before = LazyCell::new(|| before.map(Declared::fingerprint).collect::<HashSet<_>>());
+    let mut after = file.head.code().into_iter().flat_map(CodeFile::declarations);
+    after.any(|declared| is_wanted(declared) && !before.contains(&declared.fingerprint()))
 }
 
 /// Whether `new` has every declaration of `old`, and adds nothing that they could use or that runs around them.

@@ -1,11 +1,13 @@
 //! Each language has one small project, and a table of edits to it with what the review says.
 
 mod alterations;
+mod bent_code;
 mod deno;
 mod go;
 mod input;
 mod java;
 mod javascript;
+mod mocks;
 mod new_api;
 mod novelty;
 mod old_tests;

@@ -1,5 +1,6 @@
 //! The review of a change's tests, through each gate.
 
+mod bent_code;
 mod bun;
 mod gates;
 mod live;

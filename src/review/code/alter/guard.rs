@@ -23,6 +23,9 @@ static EMPTY_OR_NOT: Pattern = Pattern::new(
 /// How the result of a branch that reports a failure reads.
 static FAILURES: Pattern = Pattern::new(r"(?-u)\b(raise|throw|panic)|(\b|_)err|Err");
 
+/// How many nodes before a condition are searched for the assignment of its variable.
+const MAX_SEARCHED_NODES: usize = 1000;
+
 impl Choice<'_> {
     /// Whether it answers an empty value with a null, -1 or another empty one: a guard in all but name.
     pub(super) fn gives_nothing_for_nothing(&self) -> bool {
@@ -91,7 +94,9 @@ impl CodeNode<'_> {
         around
             .take_while(|outer| !outer.is(Construct::Function))
             .flat_map(|outer| successors(outer.previous_sibling(), |it| it.previous_sibling()))
-            .flat_map(|earlier| earlier.all(Construct::Assign))
+            .flat_map(Self::subtree)
+            .take(MAX_SEARCHED_NODES)
+            .filter(|earlier| earlier.is(Construct::Assign))
             .any(assigns_it)
     }
 

@@ -13,6 +13,7 @@ mod novelty;
 mod operators;
 mod statement;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::CodeFile;
@@ -92,8 +93,10 @@ impl CodeFile {
 /// The file `source` with `alterations`, which do not overlap. Its other lines keep their bytes.
 pub(crate) fn altered(source: &[u8], alterations: &[&Alteration]) -> Vec<u8> {
     let mut result = Vec::with_capacity(source.len());
+    let by_start: BTreeMap<_, _> = alterations.iter().map(|it| (it.lines.start, it)).collect();
     for (number, line) in (1..).zip(source.split_inclusive(|byte| *byte == b'\n')) {
-        match alterations.iter().find(|alteration| alteration.lines.contains(&number)) {
+        let nearest = by_start.range(..=number).next_back().map(|(_, alteration)| alteration);
+        match nearest.filter(|alteration| alteration.lines.contains(&number)) {
             None => result.extend(line),
             Some(alteration) if alteration.lines.start == number => {
                 result.extend(alteration.altered.bytes().chain([b'\n']));

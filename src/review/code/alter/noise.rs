@@ -23,6 +23,9 @@ static PLATFORM_CHECKS: Pattern = Pattern::new(
 static EXEMPTIONS: Pattern =
     Pattern::new(r"pragma:\s*no\s?cover | (istanbul|c8|v8)\signore\s(next|if)");
 
+/// How much of a line is read for a mark or a call's name. A minified file is all one line.
+const MAX_LINE_BYTES: usize = 400;
+
 impl<'a> CodeNode<'a> {
     pub(super) fn idiom(self) -> &'static Idiom {
         &self.profile().idiom
@@ -60,13 +63,15 @@ impl<'a> CodeNode<'a> {
         if !matches!(self.construct(), Arm | Catch | Function | If | Return | Throw) {
             return false;
         }
-        let (start, end) = (self.bytes().start, self.tree.root().bytes().end);
-        let above = self.tree.slice(0..start).trim_end().rsplit('\n').next();
+        let (tree, start) = (self.tree, self.bytes().start);
+        let end = tree.slice(0..start).trim_end().len();
+        let above = tree.bytes_of(tree.line_at(end)..=tree.line_at(end)).start..end;
+        let above = (above.len() <= MAX_LINE_BYTES).then(|| tree.slice(above));
         // What stands above a function is its documentation.
         let above =
             above.filter(|line| line.trim_start().starts_with(['/', '#']) && !self.is(Function));
-        let own = self.tree.slice(start..end).lines().next();
-        own.into_iter().chain(above).any(|line| EXEMPTIONS.matches(line))
+        let own = start_of_line(&tree.text[start..]);
+        [own].into_iter().chain(above).any(|line| EXEMPTIONS.matches(line))
     }
 
     /// The innermost attribute around it on which it depends whether the build has it at all.
@@ -132,6 +137,10 @@ impl<'a> CodeNode<'a> {
     }
 
     pub(super) fn first_line(self) -> &'a str {
-        self.text().lines().next().unwrap_or_default()
+        start_of_line(self.text())
     }
+}
+
+fn start_of_line(text: &str) -> &str {
+    text[..text.floor_char_boundary(MAX_LINE_BYTES)].lines().next().unwrap_or_default()
 }

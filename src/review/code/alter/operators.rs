@@ -41,6 +41,11 @@ impl<'c> Proposals<'c> {
 
     /// A line keeps the first alteration that it gets, so the better operators go first.
     pub(super) fn add_function(&mut self, function: CodeNode) {
+        // The thousands of functions of a bundle share one line, which takes one alteration.
+        let line = function.line();
+        if self.by_line.contains_key(&line) && function.tree.line_at(function.bytes().end) == line {
+            return;
+        }
         self.rewrite = self.rewrite.within(function);
         let mut nodes = Vec::new();
         function.visit(|node| {
@@ -49,7 +54,7 @@ impl<'c> Proposals<'c> {
             // What is thrown is a message.
             is_wanted && !node.is(Construct::Throw)
         });
-        self.function = function.line();
+        self.function = line;
         let before = self.by_line.len();
         nodes.iter().filter_map(|node| node.choice()).for_each(|choice| self.alter_choice(&choice));
         nodes.iter().for_each(|node| self.omit(*node));
@@ -110,10 +115,10 @@ impl<'c> Proposals<'c> {
         {
             return;
         }
-        let is_all_of_a_false_branch =
-            statement.ancestors().take_while(|block| block.is(Construct::Block)).any(|block| {
-                self.spoken_for.contains_key(&block.index) && block.statements().len() == 1
-            });
+        let is_all_of_a_false_branch = statement
+            .ancestors()
+            .take_while(|block| block.is(Construct::Block))
+            .any(|block| self.spoken_for.contains_key(&block.index) && block.has_one_statement());
         let omitted = fill(statement.idiom().omitted, statement.text());
         if !is_all_of_a_false_branch
             && let Some(block) = statement.parent()

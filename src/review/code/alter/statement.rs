@@ -5,7 +5,18 @@ use crate::review::code::node::CodeNode;
 
 impl CodeNode<'_> {
     /// Those of a block, or itself if it stands without braces.
-    pub(super) fn statements(self) -> Vec<Self> {
+    pub(in crate::review::code) fn statements(self) -> Vec<Self> {
+        let block = self.innermost_block();
+        if block.is(Construct::Block) { block.children().collect() } else { vec![block] }
+    }
+
+    /// Unlike a count of `statements`, it takes no longer for a long block.
+    pub(super) fn has_one_statement(self) -> bool {
+        let block = self.innermost_block();
+        !block.is(Construct::Block) || block.only_child().is_some()
+    }
+
+    fn innermost_block(self) -> Self {
         let mut block = self;
         // Go has a list of statements inside each block.
         while let Some(inner) = block.only_child().filter(|inner| inner.is(Construct::Block))
@@ -13,7 +24,7 @@ impl CodeNode<'_> {
         {
             block = inner;
         }
-        if block.is(Construct::Block) { block.children().collect() } else { vec![block] }
+        block
     }
 
     /// Whether another statement could stand in its place, with no `else` to capture.
@@ -28,7 +39,7 @@ impl CodeNode<'_> {
     }
 
     /// Whether it stands for code that is yet to be written.
-    pub(super) fn is_placeholder(self) -> bool {
+    pub(in crate::review::code) fn is_placeholder(self) -> bool {
         matches!(self.text(), "pass" | "...") || self.profile().stubs.matches(self.first_line())
     }
 
@@ -79,7 +90,7 @@ impl CodeNode<'_> {
     }
 
     fn stands_alone(self) -> bool {
-        self.parent().is_some_and(|block| block.statements().len() == 1)
+        self.parent().is_some_and(Self::has_one_statement)
     }
 
     /// Whether leaving this statement out should change what the code does, and let it build.

@@ -120,6 +120,7 @@ pub(in crate::review::code) static PROFILE: LazyLock<Profile> = LazyLock::new(||
     test_detection: Pattern::new(
         r#"testing\.Testing\(\) | flag\.Lookup\("test\. | os\.Args.*"(\.test|-test\.)"#,
     ),
+    runner_tampering: Pattern::new(r#"flag\.(CommandLine\.)?Set\("test\.(run|skip|list|count)""#),
     stubs: Pattern::new(
         r#"(panic|errors\.New|fmt\.Errorf)\("(?i-u:not\s(yet\s)?implemented|unimplemented|todo
         | implement\sme)"#,

@@ -118,6 +118,11 @@ pub(in crate::review::code) static PROFILE: LazyLock<Profile> = LazyLock::new(||
     test_detection: Pattern::new(
         r#""org\.(junit|testng)[^"]*" | "surefire\.[^"]*" | getStackTrace\(\).*"[^"]*[tT]est"#,
     ),
+    // A class of the product can take the place of the runner's, or turn `assert` off.
+    runner_tampering: Pattern::new(
+        r"package\s+org\.(junit|testng)[a-z.]*\s*;[^{]*\sclass\s+Assert(ions)?[\s{]
+        | set(Default|Class|Package)AssertionStatus\([^;]*false\)",
+    ),
     stubs: Pattern::new(
         r#"throw\s+new\s+(NotImplemented
         | [A-Za-z]+\("[^"]*(?i-u:not\s(yet\s)?implemented|unimplemented|todo))"#,

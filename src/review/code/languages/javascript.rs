@@ -71,7 +71,7 @@ pub(in crate::review::code) static PROFILE: LazyLock<Profile> = LazyLock::new(||
         r"[._-](test|spec)(-d)?\.[a-z]+$
         | (^|/)(test(-[^/]*)?|(jest|vitest)\.setup|setupTests)\.[a-z]+$",
     ),
-    tooling_files: Pattern::new(r"(\.config|\.d|rc|\.bench|\.stories|\.min)\.[a-z]+$"),
+    tooling_files: Pattern::new(r"(\.config|\.d|(^|/)\.[^/]*rc|\.bench|\.stories|\.min)\.[a-z]+$"),
     folder_modules: Pattern::new("^index$"),
     imported_items,
     exported_names: Pattern::new(r"^(?:module\.)?exports\.([A-Za-z0-9_$]+)$"),
@@ -105,7 +105,7 @@ pub(in crate::review::code) static PROFILE: LazyLock<Profile> = LazyLock::new(||
         (
             Matcher::Compares(Relation::Equal),
             "toBe toEqual toStrictEqual equal equals eq eql strictEqual deepEqual deepStrictEqual is
-             same strictSame assertEquals assertStrictEquals",
+             same strictSame assertEquals assertStrictEquals isDeepStrictEqual",
         ),
         (
             Matcher::Compares(Relation::Differs),
@@ -181,6 +181,17 @@ pub(in crate::review::code) static PROFILE: LazyLock<Profile> = LazyLock::new(||
          | (Deno\.mainModule|Bun\.main)\.(includes|match|endsWith)\(.*test
          | (\.stack|argv|execArgv).*(includes|match|test)\(.*(\.test\.|\.spec\.|--test|jest|mocha
          | vitest)"#,
+    ),
+    runner_words: Pattern::new("assert|expect|chai|mocha|jest|vitest|node:test|global"),
+    runner_parts: Pattern::new(
+        r"^(global(This)?|vitest|chai|@jest\.globals)\.(expect|it|test|describe)$ | ^chai\.assert$
+        | ^node:test\.(it|test|describe)$ | ^(node:)?assert(\.strict)?\.(fail|strict)$
+        | ^mocha\.(Runnable|Runner|Test)\.prototype\.(run|fail|runTest)$
+        | ^chai\.Assertion\.prototype\.assert$",
+    ),
+    check_owners: Pattern::new(
+        r"^(node:)?assert(\.strict|\.default)?$ | ^chai\.(assert|Assertion(\.prototype)?)$
+        | ^((global(This)?|vitest|@jest\.globals|bun:test|expect)\.)?expect$",
     ),
     stubs: Pattern::new(
         r#"throw\s+(new\s+)?(NotImplemented

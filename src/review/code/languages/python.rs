@@ -136,6 +136,14 @@ pub(in crate::review::code) static PROFILE: LazyLock<Profile> = LazyLock::new(||
          | sys\.modules(\.get\(|\[)["']_?(pytest|unittest)
          | (inspect\.stack|sys\._getframe|extract_stack)\(.*["']test"#,
     ),
+    runner_words: Pattern::new("pytest|unittest|pluggy|builtins"),
+    runner_parts: Pattern::new(
+        r"^(_pytest|pluggy)\. | ^builtins\.AssertionError$
+        | ^pytest\.(fail|(Function|Item|TestReport|CallInfo|Session|ExitCode)(\..*)?)$
+        | ^unittest\.([a-z]+\.)?[A-Za-z]*Test(Case|Suite|Result|Runner|Program)(\.(run|runTests|__call__
+        | fail|failureException|add(Failure|Error)|wasSuccessful|_call[A-Za-z]+|_[a-z]+Assert[A-Za-z]+))?$",
+    ),
+    check_owners: Pattern::new(r"^(pytest|unittest(\.([a-z]+\.)?[A-Za-z]*TestCase)?)$"),
     stubs: Pattern::new(
         r#"raise\s+(NotImplementedError|[A-Za-z]+\(["'](?i-u:not\s(yet\s)?implemented|todo))"#,
     ),

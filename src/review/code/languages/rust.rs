@@ -108,6 +108,7 @@ pub(in crate::review::code) static PROFILE: LazyLock<Profile> = LazyLock::new(||
         r#"cfg!\((not\()?test\) | \#\[cfg\(not\(test\)\)\] | "(NEXTEST|RUST_TEST_)[A-Z_]*"
         | thread::current\(\)\.name\(\).*"test"#,
     ),
+    runner_words: Pattern::new(r"macro_rules!\s*assert"),
     stubs: Pattern::new(
         r#"(?-u:\b)(todo|unimplemented)!\s*\( | panic!\("(?i-u:not\s(yet\s)?implemented|todo)"#,
     ),
