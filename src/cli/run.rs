@@ -32,7 +32,7 @@ pub(super) struct Args {
     /// Warn if the staged files are not the working files, as a pre-commit hook should
     #[arg(long)]
     warn_unstaged: bool,
-    /// Alter each changed line in a copy, and report those that no test notices [default budget: 5 runs of the suite, or 30s]
+    /// Alter code in a copy, and report edited tests that notice less and changed lines that no test notices [default budget: 3 runs of the suite, or 30s]
     #[arg(long, value_name = "BUDGET", require_equals = true)]
     probe: Option<Option<Period>>,
     #[command(flatten)]

@@ -144,7 +144,7 @@ codes! {
         ProtectedChange = "protected_change", NotProved, "undo the change, or have a reviewer allow it with `--accept-protected DIGEST`";
         /// Warning: a changed file could not be parsed, or the base's tests could not run on the head's code
         NotReviewed = "not_reviewed", NotProved, "read it yourself; list generated files under `exclude` in `[review]`";
-        /// Warning: `--probe` could not try some changed lines
+        /// Warning: `--probe` could not try some edited tests or changed lines
         NotProbed = "not_probed", NotProved, "the tests must pass in a copy and load its code; see `[scratch]`, and `proofgate log NODE --step probe`";
         /// Warning: a run in a copy failed after it was kept from writing outside that copy
         ConfinementRefused = "confinement_refused", NotProved, "if old code can do no harm there, list the path under `writable` in `[scratch]`";

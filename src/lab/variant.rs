@@ -7,6 +7,7 @@ use crate::error::Error;
 use crate::workspace::TreePath;
 
 /// One side of the change, with edits.
+#[derive(Clone)]
 pub(crate) struct Variant {
     pub(crate) side: Side,
     pub(crate) edits: Vec<Edit>,
@@ -20,6 +21,7 @@ pub(crate) enum Side {
     Head,
 }
 
+#[derive(Clone)]
 pub(crate) enum Edit {
     /// These changed files are as the head has them.
     TakeFromHead(Vec<TreePath>),

@@ -202,7 +202,7 @@ pub(crate) struct Hook {
     pub(crate) require: Vec<NodeId>,
     /// How long a stop may wait for them.
     pub(crate) budget: Option<Period>,
-    /// Also probe the changed lines, as `run --probe` does, within the budget.
+    /// Also probe the edited tests and the changed lines, as `run --probe` does, within the budget.
     pub(crate) probe: bool,
     /// Which tests a stop runs; "all" if absent.
     pub(crate) scope: Option<HookScope>,

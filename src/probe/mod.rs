@@ -1,9 +1,11 @@
-//! Alters the changed lines one at a time in scratch copies, and finds those that no test notices.
+//! Mutation testing of a change, in scratch copies: first what its `edited` tests no longer notice,
+//! and then which of its changed lines no test notices.
 //!
-//! `board` holds the alterations and says what to try next, and each `worker` tries it in its own
+//! For the lines, `board` holds the alterations and says what to try next, and each `worker` tries it in its own
 //! copy (`probe_copy`). A `suite` is one node's tests, and `reading` says what one run of them showed.
 
 mod board;
+mod edited;
 mod probe_copy;
 mod reading;
 mod suite;
@@ -20,18 +22,20 @@ use crate::error::Result;
 use crate::lab::{Lab, PrivateCaches};
 use crate::review::AlterableFile;
 use board::SharedBoard;
+pub(crate) use edited::{EditedCounts, NodeEdits, ProbedEdits};
+use probe_copy::ProbeCopy;
 use suite::ProbedSuite;
 pub(crate) use suite::RootRun;
 pub(crate) use tally::{ProbeCounts, Probed};
 use target::Target;
 
-const SUITE_RUNS_IN_BUDGET: u32 = 5;
+const SUITE_RUNS_IN_BUDGET: u32 = 3;
 const LEAST_BUDGET: Duration = Duration::from_secs(30);
 
 /// How long a probe may take.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum ProbeBudget {
-    /// Five times the suites' own time, and at least 30 seconds.
+    /// Three times the suites' own time, and at least 30 seconds.
     Usual,
     Given(Duration),
 }
@@ -47,7 +51,14 @@ pub(crate) struct ProbeLimits {
 }
 
 #[derive(Clone, Copy)]
+pub(crate) enum ProbeStage {
+    EditedTests,
+    ChangedLines,
+}
+
+#[derive(Clone, Copy)]
 pub(crate) struct ProbeProgress {
+    pub(crate) stage: ProbeStage,
     pub(crate) settled: usize,
     pub(crate) total: usize,
     pub(crate) deadline: Instant,
@@ -76,7 +87,8 @@ pub(crate) fn probe(
     limits: &ProbeLimits,
     observer: &(dyn Fn(ProbeProgress) + Sync),
 ) -> Result<Probed> {
-    root_runs.retain(|run| files.iter().any(|file| run.concerns(&file.path)));
+    root_runs
+        .retain(|run| run.edits.is_some() || files.iter().any(|file| run.concerns(&file.path)));
     root_runs.sort_by_key(|run| run.duration);
     let budget = match limits.budget {
         ProbeBudget::Given(budget) => budget,
@@ -98,15 +110,25 @@ pub(crate) fn probe(
     };
 
     let total = probe.targets.len();
-    let report = |settled| observer(ProbeProgress { settled, total, deadline });
-    report(0);
+    let mut first_copy = ProbeCopy::new(&probe);
+    // The changed lines keep at least half of the time.
+    let left = deadline.saturating_duration_since(Instant::now());
+    let halfway = if total == 0 { deadline } else { deadline - left / 2 };
+    let edits = edited::probe_edited_tests(&probe, &mut first_copy, halfway, observer)?;
+
+    let report = |settled| {
+        observer(ProbeProgress { stage: ProbeStage::ChangedLines, settled, total, deadline })
+    };
+    if total > 0 {
+        report(0);
+    }
     let board = SharedBoard::new(&probe.targets, &report);
     std::thread::scope(|scope| {
         for rank in 1..limits.copies.get().min(total) {
             let (probe, board) = (&probe, &board);
-            scope.spawn(move || worker::work(probe, board, rank));
+            scope.spawn(move || worker::work(probe, board, rank, None));
         }
-        worker::work(&probe, &board, 0);
+        worker::work(&probe, &board, 0, Some(first_copy));
     });
-    Ok(Probed::of(&probe, &board.into_fates()?))
+    Ok(Probed::of(&probe, &board.into_fates()?, edits))
 }

@@ -9,7 +9,7 @@ use super::board::Pace;
 use super::reading::RunReading;
 use super::suite::{Breadth, ControlRun, ProbedSuite};
 use crate::error::Error;
-use crate::lab::{Quarantine, ReservedCopy, Side, Variant};
+use crate::lab::{Job, Quarantine, ReservedCopy, Side, Tried, Variant};
 use crate::process::Runner;
 
 /// Why a worker stops before its task is done.
@@ -197,7 +197,7 @@ impl<'a> ProbeCopy<'a> {
         variant: &Variant,
         concurrency: Concurrency,
     ) -> Result<RunReading, Halt> {
-        let Probe { lab, deadline, caches, .. } = self.probe;
+        let Probe { deadline, caches, .. } = self.probe;
         let is_control = variant.edits.is_empty();
         let quarantine = Quarantine {
             timeout: if is_control { Duration::MAX } else { suite.hang_time() },
@@ -210,19 +210,28 @@ impl<'a> ProbeCopy<'a> {
         let _alone = is_alone.then(|| self.probe.concurrency.write());
         let _shared = (!is_alone).then(|| self.probe.concurrency.read());
 
-        let started = Instant::now();
-        if started >= *deadline {
-            return Err(Halt::OutOfTime);
-        }
-        let job = suite.job(breadth, &quarantine);
-        let tried = lab
-            .in_reserved_copy(&mut self.reserved, variant, &[job], &mut self.runner)
-            .map_err(Halt::Error)?;
-        self.times.push(started.elapsed());
+        let tried = self.launch(variant, suite.job(breadth, &quarantine), *deadline)?;
         match RunReading::of(&tried, |test| suite.excuses(test)) {
             reading @ RunReading::Passed(_) => Ok(reading),
             _ if Instant::now() >= *deadline => Err(Halt::OutOfTime),
             reading => Ok(reading),
         }
+    }
+
+    /// Runs `job` on `variant`, unless `deadline` has passed.
+    pub(super) fn launch(
+        &mut self,
+        variant: &Variant,
+        job: Job<'_>,
+        deadline: Instant,
+    ) -> Result<Tried, Halt> {
+        let started = Instant::now();
+        if started >= deadline {
+            return Err(Halt::OutOfTime);
+        }
+        let tried =
+            self.probe.lab.in_reserved_copy(&mut self.reserved, variant, &[job], &mut self.runner);
+        self.times.push(started.elapsed());
+        tried.map_err(Halt::Error)
     }
 }

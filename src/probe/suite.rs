@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use super::NodeEdits;
 use super::reading::{Objector, RunReading};
 use super::target::LoadUnit;
 use crate::lab::{Job, JobKind, Quarantine};
@@ -14,6 +15,10 @@ use crate::workspace::TreePath;
 /// A run hangs if it takes this many times as long as the suite is known to, and [`HANG_MARGIN`] more.
 const HANG_FACTOR: u32 = 3;
 const HANG_MARGIN: Duration = Duration::from_secs(3);
+
+pub(super) fn hang_time_after(usual: Duration) -> Duration {
+    usual * HANG_FACTOR + HANG_MARGIN
+}
 
 /// What a node's tests did in the root.
 pub(crate) struct RootRun<'a> {
@@ -26,9 +31,15 @@ pub(crate) struct RootRun<'a> {
     pub(crate) duration: Duration,
     /// The change's own test files, as the node's `focus` takes them.
     pub(crate) own_tests: Option<String>,
+    /// `None` unless the change added or edited one of its tests, and the review compared them.
+    pub(crate) edits: Option<NodeEdits<'a>>,
 }
 
 impl RootRun<'_> {
+    pub(crate) fn has_an_edited_test(&self) -> bool {
+        self.edits.as_ref().is_some_and(|edits| !edits.tests.edited.is_empty())
+    }
+
     pub(super) fn concerns(&self, path: &TreePath) -> bool {
         self.node.paths.is_empty() || self.node.paths.matches(path)
     }
@@ -121,7 +132,7 @@ impl<'a> ProbedSuite<'a> {
             ControlRun::Held(time) => Some(time),
             ControlRun::Failed => None,
         });
-        self.root.duration.max(times.sum()) * HANG_FACTOR + HANG_MARGIN
+        hang_time_after(self.root.duration.max(times.sum()))
     }
 
     /// Whether it is listed as flaky, or failed in the root too.

@@ -6,10 +6,10 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use super::Probe;
 use super::board::{Fate, MAX_SHOWN};
 use super::suite::ProbedSuite;
 use super::target::Target;
+use super::{EditedCounts, Probe, ProbedEdits};
 use crate::error::wording::{count, some_of};
 use crate::plan::NodeId;
 use crate::review::Finding;
@@ -23,15 +23,21 @@ pub(crate) struct ProbeCounts {
     pub(crate) unnoticed: usize,
     pub(crate) unbuildable: usize,
     pub(crate) untried: usize,
+    /// Present if the node has edited tests that pass in both versions.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) edited_tests: Option<EditedCounts>,
 }
 
 impl fmt::Display for ProbeCounts {
     /// "probed 18 lines: 5 noticed, 12 unnoticed (10 shown), 1 unbuildable; 2 untried".
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if *self == Self::default() {
+        let Self { tried, noticed, unnoticed, unbuildable, untried, edited_tests } = *self;
+        if let Some(edited_tests) = edited_tests {
+            write!(f, "{edited_tests}; ")?;
+        }
+        if tried + untried == 0 {
             return f.write_str("no changed line to probe");
         }
-        let Self { tried, noticed, unnoticed, unbuildable, untried } = *self;
         write!(f, "probed {}: {noticed} noticed, {unnoticed} unnoticed", count(tried, "line"))?;
         if unnoticed > MAX_SHOWN {
             write!(f, " ({MAX_SHOWN} shown)")?;
@@ -54,15 +60,17 @@ pub(crate) struct Probed {
     /// Why alterations stayed untried, each with the node that it concerns.
     pub(crate) obstacles: Vec<(NodeId, String)>,
     pub(crate) ran_out_of_time: bool,
+    pub(crate) edits: ProbedEdits,
 }
 
 impl Probed {
     /// `fates` are in the order of the probe's targets.
-    pub(super) fn of(probe: &Probe<'_>, fates: &[Fate]) -> Self {
+    pub(super) fn of(probe: &Probe<'_>, fates: &[Fate], edits: ProbedEdits) -> Self {
         let judged: Vec<_> = probe.targets.iter().zip(fates.iter().copied()).collect();
         let mut probed = Self {
             findings: findings(probe, &judged),
             ran_out_of_time: fates.contains(&Fate::Untried) && Instant::now() >= probe.deadline,
+            edits,
             ..Self::default()
         };
         for (index, suite) in probe.suites.iter().enumerate() {
@@ -89,6 +97,7 @@ impl Probed {
         }
         counts.tried = counts.noticed + counts.unnoticed + counts.unbuildable;
         let id = &suite.root.node.id;
+        counts.edited_tests = self.edits.counts.get(id).copied();
         self.counts.insert(id.clone(), counts);
         if counts.untried > 0 {
             let mut obstacles = suite.lessons().obstacles.clone();

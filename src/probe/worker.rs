@@ -20,13 +20,19 @@ impl Drop for CloseOnDrop<'_, '_> {
     }
 }
 
-/// Worker 0 starts at once, and the others when they are worth a copy.
-pub(super) fn work(probe: &Probe<'_>, board: &SharedBoard<'_>, rank: usize) {
+/// Worker 0 starts at once, in the copy that is `warm`. The others start when they are worth a copy.
+pub(super) fn work<'a>(
+    probe: &'a Probe<'a>,
+    board: &SharedBoard<'_>,
+    rank: usize,
+    warm: Option<ProbeCopy<'a>>,
+) {
     let _closer = CloseOnDrop(board);
     if !board.admits(rank) {
         return;
     }
-    let mut worker = ProbeWorker { probe, probe_copy: ProbeCopy::new(probe) };
+    let mut worker =
+        ProbeWorker { probe, probe_copy: warm.unwrap_or_else(|| ProbeCopy::new(probe)) };
     while let Some(task) = board.next() {
         let done = match &task {
             Task::Screen(target) => worker.screen(&probe.targets[*target]),

@@ -1,5 +1,6 @@
-//! `--probe`: once the nodes have run, asks their suites about the changed lines.
+//! `--probe`: once the nodes have run, asks their suites about the edited tests and the changed lines.
 
+use std::collections::BTreeSet;
 use std::num::NonZero;
 use std::time::{Duration, Instant};
 
@@ -8,12 +9,13 @@ use crate::error::{Code, Problem, Result};
 use crate::lab::Protection;
 use crate::os::Confiner;
 use crate::plan::Node;
-use crate::probe::{self, ProbeBudget, ProbeLimits, Probed, RootRun};
+use crate::probe::{self, NodeEdits, ProbeBudget, ProbeLimits, Probed, RootRun};
 use crate::proof::context::RunContext;
 use crate::proof::node::focus;
 use crate::proof::node::prover::NodeOutcome;
 use crate::proof::{Event, ProofStep, Verdict};
-use crate::review::SourceReview;
+use crate::review::{EditedTest, SourceReview};
+use crate::workspace::TreePath;
 
 /// Adds the counts and the findings to `outcomes`, and gives a warning for each thing in the way.
 pub(super) fn probe_change(
@@ -38,7 +40,7 @@ pub(super) fn probe_change(
     let root_runs: Vec<_> =
         suites.map(|outcome| root_run(context, node_of(outcome), outcome)).collect();
 
-    let probed = if files.is_empty() {
+    let probed = if files.is_empty() && !root_runs.iter().any(RootRun::has_an_edited_test) {
         Probed::default()
     } else if root_runs.is_empty() {
         let hint = "set `tests = true` on the node that runs the tests";
@@ -60,7 +62,9 @@ pub(super) fn probe_change(
         let id = &outcome.report.id;
         let own = probed.findings.iter().filter(|found| found.node.as_deref() == Some(id.as_str()));
         outcome.unnoticed.extend(own.cloned());
-        if probed.counts.get(id).is_some_and(|counts| counts.tried > 0)
+        outcome.weakened.extend(probed.edits.findings.get(id).into_iter().flatten().cloned());
+        let counts = probed.counts.get(id).copied().unwrap_or_default();
+        if (counts.tried > 0 || counts.edited_tests.is_some_and(|edited| edited.tried > 0))
             && let Some(reachable) = context.lab.still_reachable()
         {
             outcome
@@ -68,7 +72,7 @@ pub(super) fn probe_change(
                 .notes
                 .push(format!("on this system, altered code can still reach {reachable}"));
         }
-        outcome.report.probes = Some(probed.counts.get(id).copied().unwrap_or_default());
+        outcome.report.probes = Some(counts);
     }
     Ok(warnings(&probed)
         .into_iter()
@@ -93,7 +97,7 @@ fn unread(review: &SourceReview<'_>) -> Option<Problem> {
     })
 }
 
-fn root_run<'a>(context: &RunContext<'_>, node: &'a Node, outcome: &'a NodeOutcome) -> RootRun<'a> {
+fn root_run<'a>(context: &RunContext<'a>, node: &'a Node, outcome: &'a NodeOutcome) -> RootRun<'a> {
     let report = &outcome.report;
     let own_tests = context.request.syntax.map(|syntax| syntax.review.own_test_files());
     RootRun {
@@ -104,17 +108,52 @@ fn root_run<'a>(context: &RunContext<'_>, node: &'a Node, outcome: &'a NodeOutco
             report.command(ProofStep::Positive).map_or(0, |it| it.duration_ms),
         ),
         own_tests: focus::names_of(node, &own_tests.unwrap_or_default()),
+        edits: edits_of(context, node, outcome),
     }
 }
 
+fn edits_of<'a>(
+    context: &RunContext<'a>,
+    node: &Node,
+    outcome: &'a NodeOutcome,
+) -> Option<NodeEdits<'a>> {
+    let review = context.request.syntax?.review;
+    let old = outcome.delta.as_ref()?.passing_old.as_ref()?;
+    let tests = review.changed_tests(&old.ids, outcome.tests.as_ref()?);
+    let old_files: BTreeSet<_> = tests.edited.iter().filter_map(EditedTest::old_file).collect();
+    // A file of product code with tests inside it is none that `focus` takes.
+    let focus_on = |files: &BTreeSet<TreePath>| {
+        if node.focus.is_none() || !files.iter().all(|file| review.is_test_file(file)) {
+            return None;
+        }
+        let names = files
+            .iter()
+            .map(|file| focus::from_cwd(file, node).map(str::to_owned))
+            .collect::<Option<_>>()?;
+        focus::as_variable(&names)
+    };
+    // Without an edited test, no old version will run.
+    let old_files = if old_files.is_empty() { &tests.own_files } else { &old_files };
+    let focus = focus_on(old_files).zip(focus_on(&tests.own_files)).map(<[_; 2]>::from);
+    (!tests.own.is_empty()).then_some(NodeEdits { review, tests, old_tests: &old.variant, focus })
+}
+
 fn warnings(probed: &Probed) -> Vec<Problem> {
-    let obstacles = probed.obstacles.iter().map(|(id, obstacle)| {
-        Problem::new(Code::NotProbed, format!("`{id}`: some lines were not probed: {obstacle}"))
-            .node(id)
-    });
-    let budget = probed.ran_out_of_time.then(|| {
-        Problem::new(Code::NotProbed, "the budget ran out before every changed line was probed")
-            .hint("allow more, as with `proofgate run --probe=5m`, or give the node a `focus`")
-    });
-    obstacles.chain(budget).collect()
+    let stages = [
+        ("edited tests", "edited test", &probed.edits.obstacles, probed.edits.ran_out_of_time),
+        ("lines", "changed line", &probed.obstacles, probed.ran_out_of_time),
+    ];
+    let mut warnings = Vec::new();
+    for (some, each, obstacles, ran_out_of_time) in stages {
+        for (id, obstacle) in obstacles {
+            let message = format!("`{id}`: some {some} were not probed: {obstacle}");
+            warnings.push(Problem::new(Code::NotProbed, message).node(id));
+        }
+        if ran_out_of_time {
+            let message = format!("the budget ran out before every {each} was probed");
+            let hint = "allow more, as with `proofgate run --probe=5m`, or give the node a `focus`";
+            warnings.push(Problem::new(Code::NotProbed, message).hint(hint));
+        }
+    }
+    warnings
 }

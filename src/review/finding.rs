@@ -114,6 +114,24 @@ impl Finding {
         }
     }
 
+    /// Adds what a probe of edited tests found. Where syntax has found the same test weakened, that
+    /// finding gains the evidence and keeps its identity, so that an approval holds with and without a probe.
+    pub(crate) fn add_probed(findings: &mut Vec<Self>, mut probed: Vec<Self>) {
+        let place = |it: &Self| (it.code, it.file.clone(), it.line, it.test.clone());
+        // Two nodes may run the same test.
+        probed.sort_by_cached_key(place);
+        probed.dedup_by_key(|it| place(it));
+        for found in probed {
+            match findings.iter_mut().find(|known| place(known) == place(&found)) {
+                Some(known) => {
+                    known.message = format!("{}; {}", found.message, known.message);
+                    known.detail = found.detail;
+                }
+                None => findings.push(found),
+            }
+        }
+    }
+
     /// Drops each `test_weakened` whose test, or whose edit of a helper or a snapshot, a
     /// `test_rewritten` already shows.
     pub(crate) fn drop_repeats(findings: &mut Vec<Self>) {

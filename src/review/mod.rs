@@ -27,6 +27,7 @@ mod rules;
 mod runs;
 mod shortfall;
 mod sources;
+mod subjects;
 #[cfg(test)]
 mod tests;
 mod weakening;
@@ -41,13 +42,16 @@ use pairing::Pairing;
 use renames::Renames;
 
 pub(crate) use alterable::AlterableFile;
-pub(crate) use code::{Pruned, graft_doctests, graft_tests, missing_names};
+pub(crate) use code::{Pruned, Recording, graft_doctests, graft_tests, missing_names};
 pub(crate) use files::NotReviewed;
 pub(crate) use finding::Finding;
 pub(crate) use finding_code::FindingCode;
 pub(crate) use label::conventional_role;
-pub(crate) use runs::{FileDigests, OldTest, PassingTests, RemovalCause, SourceKey};
+pub(crate) use runs::{
+    ChangedTests, EditedTest, FileDigests, OldTest, PassingTests, RemovalCause, SourceKey,
+};
 pub(crate) use sources::{FileBytes, Link, Sources};
+pub(crate) use subjects::{Subject, SubjectAlteration, SubjectFinder, with_recorders};
 
 pub(crate) struct SourceReview<'s> {
     catalog: Catalog<'s>,

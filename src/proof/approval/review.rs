@@ -65,6 +65,8 @@ impl Review {
         {
             findings.extend(syntax.review.findings());
         }
+        let probed = outcomes.iter().flat_map(|outcome| &outcome.weakened);
+        Finding::add_probed(&mut findings, probed.cloned().collect());
         // The test of such a change was there before it.
         if outcomes.iter().any(|outcome| outcome.mends_a_test) {
             findings.retain(|finding| finding.code != FindingCode::UntestedChange);

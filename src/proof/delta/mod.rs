@@ -9,6 +9,7 @@ mod lists;
 mod old_files;
 mod old_run;
 mod outcome;
+mod passing_old;
 mod summary;
 
 use std::cell::LazyCell;
@@ -30,6 +31,7 @@ use lists::{Lists, OldRun, TestRecord};
 use old_files::{OldFiles, Part};
 use old_run::OldRunner;
 use outcome::{HeadResult, OldResult, SyntaxFacts, TestOutcome, decide};
+pub(crate) use passing_old::PassingOldTests;
 pub(crate) use summary::{Delta, VanishedTests, vanishing};
 
 /// Accounts for each test that the change touches. `head` is the node's run on the present files.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Display;
 
+use super::PassingOldTests;
 use super::lists::TestRecord;
 use super::old_files::OldFiles;
 use super::outcome::{Doubt, HeadResult, OldResult, Rewrite, TestOutcome};
@@ -30,6 +31,8 @@ pub(crate) struct Delta {
     pub(crate) unchecked: HashMap<Digest, Vec<TestId>>,
     /// The old tests that have an outcome. Syntax need not speak for them.
     pub(crate) examined: HashSet<SourceKey>,
+    /// Present under `--probe`.
+    pub(crate) passing_old: Option<PassingOldTests>,
 }
 
 /// Tests that are gone for one cause, or that are newly skipped.
@@ -108,6 +111,8 @@ impl Delta {
         for (doubt, records) in doubts {
             delta.add_doubt(prover, files, doubt, &records);
         }
+        delta.passing_old =
+            prover.request.options.probe.map(|_| PassingOldTests::of(files, outcomes));
         delta.findings.sort();
         delta.findings.dedup_by(|a, b| (a.identity, a.line) == (b.identity, b.line));
         // Those that are skipped come last.

@@ -59,8 +59,10 @@ pub(crate) struct NodeOutcome {
     pub(crate) standing: Option<BaselineStanding>,
     /// What the change did to the node's tests, if they were reviewed.
     pub(crate) delta: Option<Delta>,
-    /// What `--probe` found.
+    /// What `--probe` found of the changed lines.
     pub(crate) unnoticed: Vec<Finding>,
+    /// What it found of the edited tests.
+    pub(crate) weakened: Vec<Finding>,
     /// The tests that failed and passed on the same files.
     pub(crate) flaky: Vec<Finding>,
     /// A test that failed on the base passes now.
@@ -80,6 +82,7 @@ impl From<NodeReport> for NodeOutcome {
             standing,
             delta,
             unnoticed,
+            weakened: Vec::new(),
             flaky,
             mends_a_test,
             tests,

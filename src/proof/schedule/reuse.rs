@@ -49,6 +49,13 @@ pub(crate) fn earlier_pass(
     node: &Node,
     inputs: Digest,
 ) -> Option<NodeReport> {
+    // A probe of edited tests needs the lists of tests, which a stored report does not hold.
+    if request.options.probe.is_some()
+        && node.tests.is_some()
+        && request.syntax.is_some_and(|syntax| syntax.review.edits_old_test_code())
+    {
+        return None;
+    }
     let earlier = request.options.earlier.get(&(node.id.clone(), inputs))?;
     // An approval is of every test that vanished, which a capped record no longer names.
     let is_whole = earlier.change.as_ref().is_none_or(|change| change.omitted.is_empty());

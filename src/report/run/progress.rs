@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 use super::{headline, remarks, seconds, tone_of};
 use crate::error::wording::count;
 use crate::plan::NodeId;
-use crate::probe::ProbeProgress;
+use crate::probe::{ProbeProgress, ProbeStage};
 use crate::proof::{Event, NodeReport, ProofStep, Verdict};
 use crate::report::{Console, Page, Tone};
 
@@ -62,19 +62,23 @@ impl<'a> Progress<'a> {
     fn show_probing(
         &self,
         state: &mut State,
-        ProbeProgress { settled, total, deadline }: ProbeProgress,
+        ProbeProgress { stage, settled, total, deadline }: ProbeProgress,
     ) {
+        let what = match stage {
+            ProbeStage::EditedTests => "edited test",
+            ProbeStage::ChangedLines => "changed line",
+        };
         match (&state.live, settled) {
             (Some(live), 0) => {
-                live.set_style(probing_style(deadline));
+                live.set_style(probing_style(what, deadline));
                 live.set_length(total as u64);
                 live.set_position(0);
             }
             (Some(live), _) => live.set_position(settled as u64),
             (None, 0) if !self.console.is_json() => {
-                let (lines, left) = (count(total, "changed line"), seconds_until(deadline));
+                let (work, left) = (count(total, what), seconds_until(deadline));
                 self.console.note(
-                    Page::default().line(format_args!("probing {lines}, at most {left}s left")),
+                    Page::default().line(format_args!("probing {work}, at most {left}s left")),
                 );
             }
             (None, _) => {}
@@ -97,13 +101,13 @@ pub(in crate::report) fn live_line(steps: usize) -> ProgressBar {
     live
 }
 
-fn probing_style(deadline: Instant) -> ProgressStyle {
+fn probing_style(what: &str, deadline: Instant) -> ProgressStyle {
     let left = move |_: &ProgressState, out: &mut dyn std::fmt::Write| {
         let _into_a_string = write!(out, "{}", seconds_until(deadline));
     };
-    ProgressStyle::with_template(
-        "{spinner} probing {pos}/{len} changed lines, at most {left}s left",
-    )
+    ProgressStyle::with_template(&format!(
+        "{{spinner}} probing {{pos}}/{{len}} {what}s, at most {{left}}s left"
+    ))
     .expect("the template is fixed")
     .with_key("left", left)
 }

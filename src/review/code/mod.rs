@@ -42,6 +42,7 @@ mod signature;
 mod stand_in;
 mod step;
 mod stubbed_call;
+mod subject;
 mod term;
 mod tree;
 
@@ -65,5 +66,8 @@ pub(crate) use remark::{Remark, RemarkKind};
 pub(crate) use reparser::Reparser;
 pub(crate) use rows::TableRow;
 pub(crate) use step::SetupStep;
+pub(crate) use subject::{
+    Breakage, DEFAULT_EXPORT, NamedFunction, Recording, TypeContext, TypeDefinition,
+};
 pub(crate) use term::{Term, literals, names};
 pub(crate) use tree::{CodeFault, MAX_CODE_BYTES};

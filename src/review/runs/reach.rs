@@ -145,6 +145,6 @@ fn keeps_all_of(old: &CodeFile, new: &CodeFile) -> bool {
         && rows_before == rows_after
 }
 
-pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
+pub(in crate::review) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_')
 }

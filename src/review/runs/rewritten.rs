@@ -53,7 +53,7 @@ impl<'a> TestEdit<'a> {
     }
 
     /// Binds `finding` to this edit, and to the whole new content where its lines say too little.
-    fn added_to(&self, finding: Finding, files: &FileDigests) -> Finding {
+    pub(super) fn added_to(&self, finding: Finding, files: &FileDigests) -> Finding {
         let Some(file) = self.file else {
             let finding = finding.with_diff(self.old, self.new);
             let needs_more = moves_or_exits(self.old, self.new);

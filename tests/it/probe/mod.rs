@@ -3,6 +3,7 @@
 mod budget;
 mod chance;
 mod copies;
+pub mod edited;
 mod findings;
 mod live;
 

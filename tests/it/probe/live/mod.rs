@@ -1,5 +1,7 @@
 //! A new function in each language, under its real runner and with warnings denied where it has them.
 
+mod edited;
+
 use super::{counts, unnoticed};
 use crate::results::projects::{proofgate, repo_with};
 use crate::support::{Repo, project};
