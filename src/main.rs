@@ -6,6 +6,7 @@ mod certificate;
 mod change;
 mod cli;
 mod conventions;
+mod coverage;
 mod digest;
 mod drift;
 mod error;

@@ -146,6 +146,10 @@ codes! {
         NotReviewed = "not_reviewed", NotProved, "read it yourself; list generated files under `exclude` in `[review]`";
         /// Warning: `--probe` could not try some edited tests or changed lines
         NotProbed = "not_probed", NotProved, "the tests must pass in a copy and load its code; see `[scratch]`, and `proofgate log NODE --step probe`";
+        /// Warning: a node's coverage report is missing or broken
+        CoverageUnreadable = "coverage_unreadable", NotProved, "make the command write LCOV, Cobertura XML, JaCoCo XML or a Go profile to $PROOFGATE_COVERAGE; docs/recipes.md has the flags";
+        /// Warning: no coverage report says whether a changed file ran
+        NotMeasured = "not_measured", NotProved, "no test may load it: add one, or make the coverage tool include the file; `exclude` in `[review]` leaves it out";
         /// Warning: a run in a copy failed after it was kept from writing outside that copy
         ConfinementRefused = "confinement_refused", NotProved, "if old code can do no harm there, list the path under `writable` in `[scratch]`";
         /// Warning: the system cannot confine a run in a copy

@@ -207,6 +207,8 @@ fn environment(cwd: &Path, report: &Path, bytecode: &Bytecode, temp: &TempFolder
     let mut env = Environment::inherited();
     env.set("PWD", cwd);
     env.set("PROOFGATE_REPORT", report);
+    // Nothing reads it here, but a node's command must run as it stands.
+    env.set("PROOFGATE_COVERAGE", temp.path().join("coverage.out"));
     if env.get(BYTECODE_VARIABLE).is_none() {
         bytecode.apply(&mut env, temp.path());
     }

@@ -224,6 +224,7 @@ impl StopCheck<'_> {
         let results = results.collect();
         let options = ProofOptions {
             passed_already: self.recorded_passes(plan, &sparable, self.change.scan.tree.digest()),
+            narrowed: nodes.iter().filter(|id| related.is_partial(id)).cloned().collect(),
             only: Some(nodes),
             deadline: Some(deadline),
             use_cache: true,

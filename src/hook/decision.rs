@@ -230,14 +230,15 @@ impl StopFindings {
             )
         });
         // After a block, removing a test is the shortest way out.
-        let shrunk = self.shrunk.iter().filter(|_| blocks > 0 && self.review.is_empty()).map(
-            |(node, lost)| {
+        let names_no_test =
+            self.review.iter().all(|item| item.finding.code == FindingCode::UncoveredChange);
+        let shrunk =
+            self.shrunk.iter().filter(|_| blocks > 0 && names_no_test).map(|(node, lost)| {
                 format!(
                     "`{node}` failed, and now passes with {} fewer than before",
                     count(*lost, "test")
                 )
-            },
-        );
+            });
         let mut causes: Vec<_> = committed.chain(shrunk).collect();
         let old_failures = self.old_failures();
         let is_verified =

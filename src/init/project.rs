@@ -105,6 +105,10 @@ impl ProjectFolder {
         chosen.into_iter().map(|&pattern| pattern.to_owned()).collect()
     }
 
+    pub(super) fn path(&self, path: &str) -> PathBuf {
+        self.root.join(path)
+    }
+
     /// Whether `path` exists, ignored by git or not.
     pub(super) fn has(&self, path: &str) -> bool {
         self.root.join(path).exists()

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Log, Quarantine, Refusal};
+use super::{CoverageOutput, Log, Quarantine, Refusal};
 use crate::plan::Node;
 use crate::process::Ending;
 use crate::results::Results;
@@ -49,6 +49,7 @@ pub(crate) struct Trial {
     pub(crate) ending: Ending,
     /// Present for [`JobKind::Tests`].
     pub(crate) results: Option<Results>,
+    pub(crate) coverage: Option<CoverageOutput>,
     pub(crate) output: Output,
     pub(crate) log: Log,
     pub(crate) started_at: Timestamp,

@@ -10,7 +10,8 @@ use super::barrier::Barrier;
 use super::copy::BYTECODE_FOLDER;
 use super::python::{self, Uv};
 use super::{
-    BYTECODE_VARIABLE, Bytecode, Job, JobKind, Lab, Log, Quarantine, Refusal, Trial, toolchains,
+    BYTECODE_VARIABLE, Bytecode, CoverageOutput, Job, JobKind, Lab, Log, Quarantine, Refusal,
+    Trial, toolchains,
 };
 use crate::error::{Error, Result};
 use crate::process::{Enclosure, Environment, Runner, Spec};
@@ -51,6 +52,8 @@ impl Lab<'_> {
         let own_folder = needs_a_folder.then(TempFolder::new).transpose()?;
         let folder = own_folder.as_ref().unwrap_or(&self.temp).path();
         let report = folder.join("report.xml");
+        // Plain jobs share a folder.
+        let coverage = folder.join(format!("coverage.{}.{}.out", node.id, job.name));
         let mut argv = node.shell.argv(job.command).map(OsString::from).collect();
         let mut env =
             site.map_or_else(|| self.root_variables(job), |it| self.copy_variables(job, it, &cwd));
@@ -62,6 +65,7 @@ impl Lab<'_> {
         job.test_files.iter().for_each(|files| env.set("PROOFGATE_TESTS", files));
         env.set("PWD", &cwd);
         env.set("PROOFGATE_REPORT", &report);
+        env.set("PROOFGATE_COVERAGE", &coverage);
         let spec = Spec {
             argv,
             cwd,
@@ -83,7 +87,7 @@ impl Lab<'_> {
             );
             trial.refusal = self.limits.blame(job, refusals, trial.has_failed());
         }
-        Ok(trial)
+        Ok(Trial { coverage: CoverageOutput::at(coverage, own_folder), ..trial })
     }
 
     fn copy_variables(&self, job: Job<'_>, site: &Site<'_>, cwd: &Path) -> Environment {
@@ -175,6 +179,7 @@ impl Lab<'_> {
         Ok(Trial {
             command: self.secrets.mask(job.command),
             results: reader.map(|reader| reader.finish(Some(report), finished.ending.is_success())),
+            coverage: None,
             ending: finished.ending,
             output,
             log: Log::of(file),

@@ -88,7 +88,7 @@ impl<'a> Target<'a> {
             Operator::Omit => "without this statement",
             Operator::MoveBoundary => "with this boundary moved",
             Operator::Neutralise => "without this part of the condition",
-            Operator::Trap => "if this line fails when it is reached",
+            Operator::Trap => "if this line fails",
         };
         let places = twins.iter().map(|twin| match twin.file.path == self.file.path {
             true => format!("line {}", twin.alteration.line),

@@ -39,6 +39,7 @@ const WITHHELD: &[&str] = &[
     "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE", "GIT_PREFIX",
     // Signing, and what an outer run told its own command.
     "PROOFGATE_KEY", "PROOFGATE_PUBLIC_KEY", "PROOFGATE_SIGNER", SIGNER_SETTINGS, "PROOFGATE_REPORT", "PROOFGATE_TESTS",
+    "PROOFGATE_COVERAGE",
 ];
 
 #[derive(Debug, Clone, Default)]

@@ -1,12 +1,14 @@
 //! What all the nodes of one run share.
 
+use std::sync::OnceLock;
+
 use super::history::BaseHistory;
 use super::{KnownBaseline, Objection, Observer, ProofOptions};
 use crate::change::{Change, ChangeSources};
 use crate::error::Result;
 use crate::lab::{Lab, LabSetup};
 use crate::plan::{EarlierPlan, Node, Plan, Shard};
-use crate::review::SourceReview;
+use crate::review::{ChangedLines, SourceReview};
 use crate::store::Store;
 use crate::workspace::{Scan, Workspace};
 
@@ -64,6 +66,8 @@ pub(crate) struct RunContext<'a> {
     pub(crate) request: ProofRequest<'a>,
     pub(crate) observer: Observer<'a>,
     pub(crate) lab: Lab<'a>,
+    /// Found for the first coverage report. An error says why they cannot be had.
+    pub(crate) changed_lines: OnceLock<Result<Vec<ChangedLines>, String>>,
 }
 
 impl<'a> RunContext<'a> {
@@ -79,7 +83,7 @@ impl<'a> RunContext<'a> {
             deadline: options.deadline,
             hidden: &options.hidden,
         })?;
-        Ok(Self { request, observer, lab })
+        Ok(Self { request, observer, lab, changed_lines: OnceLock::new() })
     }
 }
 

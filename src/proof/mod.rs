@@ -8,11 +8,13 @@
 //! | `split` | Which of a node's test files a shard runs |
 //! | `delta` | What the change did to each of a node's tests |
 //! | `red` | Which tests fail without the change |
+//! | `coverage` | Which changed lines the nodes' tests ran |
 //! | `rules` | The verdicts, as pure functions |
 //! | `approval` | The findings under the plan's policy, and what a reviewer must allow |
 
 mod approval;
 mod context;
+mod coverage;
 mod delta;
 mod gates;
 mod history;
@@ -31,7 +33,8 @@ mod tests;
 use std::time::Duration;
 
 pub(crate) use approval::review::{Review, ReviewItem};
-pub(crate) use approval::{Protected, ProtectedMode};
+pub(crate) use approval::{Approval, Protected, ProtectedMode};
+pub(crate) use coverage::patch_coverage;
 pub(crate) use gates::claim::{ClaimReview, ClaimedWork, FlakedTests, review_claim};
 pub(crate) use gates::run::{Run, prove};
 pub(crate) use gates::stop::{RunSinceBaseline, prove_since};

@@ -45,6 +45,8 @@ pub(crate) struct ProofOptions {
     pub(crate) earlier: HashMap<(NodeId, Digest), NodeReport>,
     /// Nodes whose positive and `tests` the caller has seen hold on this tree. Their negative still runs.
     pub(crate) passed_already: BTreeMap<NodeId, Option<Counts>>,
+    /// Nodes whose positive the caller has replaced with one that runs only some of their tests.
+    pub(crate) narrowed: BTreeSet<NodeId>,
     /// Files, such as keys, that an isolated node must not see.
     pub(crate) hidden: Vec<PathBuf>,
 }
@@ -85,6 +87,7 @@ impl Default for ProofOptions {
             probe: None,
             earlier: HashMap::new(),
             passed_already: BTreeMap::new(),
+            narrowed: BTreeSet::new(),
             hidden: Vec::new(),
         }
     }

@@ -6,6 +6,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::coverage::CoverageRecord;
 use crate::digest::Digest;
 use crate::error::{Code, Exit};
 use crate::plan::{Node, NodeId, Waiver};
@@ -227,6 +228,9 @@ pub(crate) struct NodeReport {
     /// Present under `--probe`, for a node with `tests`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) probes: Option<ProbeCounts>,
+    /// What its tests ran of the changed lines, if it measures coverage.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) coverage: Option<CoverageRecord>,
     /// What did not run, and why.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) notes: Vec<String>,
@@ -266,6 +270,7 @@ impl NodeReport {
             failure_excerpt: None,
             change: None,
             probes: None,
+            coverage: None,
             notes: Vec::new(),
             uncompared: None,
             reused: false,

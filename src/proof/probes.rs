@@ -11,6 +11,7 @@ use crate::os::Confiner;
 use crate::plan::Node;
 use crate::probe::{self, NodeEdits, ProbeBudget, ProbeLimits, Probed, RootRun};
 use crate::proof::context::RunContext;
+use crate::proof::coverage::worth_probing;
 use crate::proof::node::focus;
 use crate::proof::node::prover::NodeOutcome;
 use crate::proof::{Event, ProofStep, Verdict};
@@ -36,6 +37,7 @@ pub(super) fn probe_change(
     let has_a_suite = |outcome: &NodeOutcome| may_probe(context, outcome);
     let started = Instant::now();
     let files = request.syntax.map(|syntax| syntax.review.alterable_files()).unwrap_or_default();
+    let files = worth_probing(files, request.plan, outcomes);
     let suites = outcomes.iter().filter(|outcome| has_a_suite(outcome));
     let root_runs: Vec<_> =
         suites.map(|outcome| root_run(context, node_of(outcome), outcome)).collect();

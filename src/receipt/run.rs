@@ -6,11 +6,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{PredicateType, Statement, Subject, Tool, Unit};
+use crate::coverage::PatchCoverage;
 use crate::digest::Digest;
 use crate::error::{Code, Diagnostics};
 use crate::plan::{NodeId, Plan, Shard};
 use crate::process;
-use crate::proof::{NodeReport, Protected, ReviewItem, Run, Verdict};
+use crate::proof::{Approval, NodeReport, Protected, ReviewItem, Run, Verdict};
 use crate::workspace::{Base, Commit, Scan, TREE_ALGORITHM, Workspace};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -41,6 +42,11 @@ pub(crate) struct RunPredicate {
     pub(crate) protected: Option<Protected>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) review: Vec<ReviewItem>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) coverage: Option<PatchCoverage>,
+    /// What a shard was told about the uncovered lines that only all the shards together can show.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) coverage_approval: Option<Approval>,
     /// What a closeout closed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) workflow: Option<serde_json::Value>,
@@ -143,6 +149,8 @@ impl Statement<RunPredicate> {
             units: super::units(ran, workspace.root(), &run.scan.tree),
             protected: run.protected.clone(),
             review: run.review.items.clone(),
+            coverage: run.review.coverage.clone(),
+            coverage_approval: run.coverage_approval,
             workflow: None,
             diagnostics: run.diagnostics.clone(),
         };

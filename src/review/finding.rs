@@ -21,6 +21,9 @@ pub(crate) struct Finding {
     pub(crate) file: String,
     /// Counted from 1: on the head, or on the base for what the change deleted.
     pub(crate) line: usize,
+    /// The last line, if the finding is about a run of them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) end_line: Option<usize>,
     /// Does not repeat the file, the line or `test`.
     pub(crate) message: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -45,7 +48,8 @@ impl Finding {
         let file = file.to_string();
         let identity = Digest::of(format!("{code} {file}"));
         let message = message.into();
-        Self { code, file, line, message, test: None, node: None, detail: Vec::new(), identity }
+        let (end_line, test, node, detail) = Default::default();
+        Self { code, file, line, end_line, message, test, node, detail, identity }
     }
 
     #[must_use]

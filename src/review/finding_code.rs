@@ -50,6 +50,8 @@ findings! {
     UnnoticedChange = "unnoticed_change";
     /// A test failed and passed on the same files
     TestFlaky = "test_flaky";
+    /// A coverage report shows that no test runs these changed lines
+    UncoveredChange = "uncovered_change";
 }
 
 impl fmt::Display for FindingCode {

@@ -46,7 +46,12 @@ impl FileLabel {
     }
 
     pub(super) fn is_product(&self) -> bool {
-        self.role == Role::Product && self.language.is_some()
+        self.is_product_in_any_language() && self.language.is_some()
+    }
+
+    /// Also true of documents and data.
+    pub(super) fn is_product_in_any_language(&self) -> bool {
+        self.role == Role::Product
     }
 
     pub(super) fn folder(&self) -> &str {

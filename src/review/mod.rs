@@ -7,6 +7,7 @@
 
 mod alterable;
 mod catalog;
+mod changed_lines;
 mod check_diff;
 pub(crate) mod code;
 mod files;
@@ -42,6 +43,7 @@ use pairing::Pairing;
 use renames::Renames;
 
 pub(crate) use alterable::AlterableFile;
+pub(crate) use changed_lines::ChangedLines;
 pub(crate) use code::{Pruned, Recording, graft_doctests, graft_tests, missing_names};
 pub(crate) use files::NotReviewed;
 pub(crate) use finding::Finding;

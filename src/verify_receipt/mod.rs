@@ -7,6 +7,7 @@ mod policy;
 mod stale_receipt;
 #[cfg(test)]
 mod tests;
+mod uncovered_lines;
 
 use std::path::PathBuf;
 
@@ -18,6 +19,7 @@ use crate::digest::Digest;
 use crate::error::{Code, Diagnostics, Error, Problem, Result};
 use crate::evidence::ClaimPredicate;
 use crate::plan::{Plan, Shard};
+use crate::proof::Review;
 use crate::read;
 use crate::receipt::{Receipt, RunPredicate, Statement, Subject};
 use crate::store::Store;
@@ -48,6 +50,8 @@ pub(crate) struct Verification {
     pub(crate) receipts: Vec<Summary>,
     /// `None` if the plan was not looked at.
     pub(crate) nodes: Option<Vec<NodeCoverage>>,
+    /// The patch coverage of all the runs, and the lines that none of them ran.
+    pub(crate) review: Review,
     pub(crate) diagnostics: Diagnostics,
 }
 
@@ -104,7 +108,7 @@ pub(crate) fn verify(request: &VerifyRequest<'_>) -> Result<Verification> {
     for (path, claim) in &claims {
         diagnostics.extend(claim::judge(path, claim, request.workspace.root(), present.tree()));
     }
-    let mut nodes = None;
+    let (mut nodes, mut review) = (None, Review::none(request.workspace));
     if !runs.is_empty() || request.required == Some(Demand::Plan) {
         let missing =
             || Problem::new(Code::NoPlan, "there is no plan to check the receipt against");
@@ -118,6 +122,9 @@ pub(crate) fn verify(request: &VerifyRequest<'_>) -> Result<Verification> {
         {
             nodes = Some(PlanCoverage::new(request, plan, &runs, now)?.judge(&mut diagnostics));
             diagnostics.problems.extend(runs.iter().filter_map(red_certificate));
+            if diagnostics.problems.is_empty() {
+                review = uncovered_lines::review(request.workspace, plan, &runs, &mut diagnostics);
+            }
         }
     }
     if diagnostics.problems.is_empty() {
@@ -129,7 +136,7 @@ pub(crate) fn verify(request: &VerifyRequest<'_>) -> Result<Verification> {
             diagnostics.problems.push(problem.hint("`proofgate certify` writes one"));
         }
     }
-    Ok(Verification { tree: present.tree().digest(), receipts, nodes, diagnostics })
+    Ok(Verification { tree: present.tree().digest(), receipts, nodes, review, diagnostics })
 }
 
 impl Intake {

@@ -46,6 +46,13 @@ pub(super) fn just_lines(project: &ProjectFolder) -> Vec<String> {
     lines.map(|line| line.trim_start().trim_start_matches('@').to_owned()).collect()
 }
 
+/// The recipes of the Makefile and the justfile, and the scripts of all CI jobs.
+pub(super) fn all_scripts(project: &ProjectFolder) -> Vec<String> {
+    let mut scripts = [make_lines(project, None), just_lines(project)].concat();
+    scripts.extend(ci_jobs(project).iter().flat_map(scripts_of).map(str::to_owned));
+    scripts
+}
+
 /// The jobs of GitHub's workflows and of GitLab's pipeline.
 pub(super) fn ci_jobs(project: &ProjectFolder) -> Vec<Value> {
     let workflows = project.matching(&[".github/workflows/*.{yml,yaml}"]);

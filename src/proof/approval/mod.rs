@@ -14,7 +14,7 @@ use crate::proof::context::ProofRequest;
 use crate::proof::delta::vanishing;
 use crate::proof::history::BaseHistory;
 use crate::proof::outcome::MAX_LISTED;
-use crate::proof::{NodeReport, ProofOptions, Review, Verdict};
+use crate::proof::{NodeReport, ProofOptions, Review, ReviewItem, Verdict};
 use crate::workspace::{is_hosted_ci, is_reviewed_event};
 
 /// Enough of a digest that no second change can be made to match, and few enough for a label.
@@ -125,10 +125,7 @@ pub(crate) fn settle(
     };
     let (mut changes, mut messages) = (first(MAX_LISTED), first(MAX_MESSAGES));
     if !gated.is_empty() {
-        let places = review.items.iter().filter(|item| item.needs_approval);
-        let places =
-            some_of(places.map(|item| format!("{} at {}", item.finding.code, item.place())));
-        messages.push(format!("`[review]` asks for approval of {places}"));
+        messages.push(asking_for(review.items.iter().filter(|item| item.needs_approval)));
     }
     let list = if approval.stops_the_run() {
         &mut diagnostics.problems
@@ -144,6 +141,11 @@ pub(crate) fn settle(
     changes.extend(described(&uncompared));
     let Approval { digest, mode, accepted } = approval;
     (!changes.is_empty()).then_some(Protected { changes, digest, mode, accepted })
+}
+
+fn asking_for<'a>(items: impl Iterator<Item = &'a ReviewItem>) -> String {
+    let places = some_of(items.map(|item| format!("{} at {}", item.finding.code, item.place())));
+    format!("`[review]` asks for approval of {places}")
 }
 
 /// A concern for each test, so that a digest is of exactly these.
@@ -186,7 +188,8 @@ fn missing_comparison(node: &NodeReport, request: &ProofRequest<'_>) -> Option<C
 }
 
 /// What the reviewer has said about the concerns that have this digest.
-struct Approval {
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Approval {
     digest: Digest,
     mode: ProtectedMode,
     accepted: bool,

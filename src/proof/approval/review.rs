@@ -6,12 +6,14 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::change::Concern;
+use crate::coverage::PatchCoverage;
 use crate::error::wording::some_of;
 use crate::error::{Code, Problem};
-use crate::plan::{NodeId, ReviewPolicy};
+use crate::plan::{NodeId, Plan, ReviewPolicy};
 use crate::process::Secrets;
 use crate::proof::context::ProofRequest;
 use crate::proof::node::prover::NodeOutcome;
+use crate::proof::patch_coverage;
 use crate::review::{Finding, FindingCode, SourceReview};
 use crate::workspace::{TreePath, Workspace};
 
@@ -27,13 +29,15 @@ pub(crate) struct ReviewItem {
 pub(crate) struct Review {
     /// Those that need approval come first.
     pub(crate) items: Vec<ReviewItem>,
+    /// Present if a node measures coverage.
+    pub(crate) coverage: Option<PatchCoverage>,
     /// The root from the repository's top level, where a CI service starts its paths.
     pub(crate) root: PathBuf,
 }
 
 impl Review {
     pub(crate) fn none(workspace: &Workspace) -> Self {
-        Self { items: Vec::new(), root: workspace.root_from_top().to_owned() }
+        Self { items: Vec::new(), coverage: None, root: workspace.root_from_top().to_owned() }
     }
 
     /// Joins what the nodes found to what syntax shows, also of the tests that no node examined.
@@ -71,8 +75,25 @@ impl Review {
         if outcomes.iter().any(|outcome| outcome.mends_a_test) {
             findings.retain(|finding| finding.code != FindingCode::UntestedChange);
         }
+        let coverage = patch_coverage(request.plan, outcomes.iter().map(|it| &it.report));
+        Self::of_findings(request.workspace, request.plan, findings, coverage, secrets, warnings)
+    }
+
+    /// Puts `findings`, and those of the `coverage`, under the plan's policy.
+    pub(crate) fn of_findings(
+        workspace: &Workspace,
+        plan: &Plan,
+        mut findings: Vec<Finding>,
+        coverage: Option<PatchCoverage>,
+        secrets: &Secrets,
+        warnings: &mut Vec<Problem>,
+    ) -> Self {
+        if let Some(coverage) = &coverage {
+            findings.extend(coverage.findings(workspace.root()));
+            warnings.extend(coverage.warnings());
+        }
         let default = ReviewPolicy::default();
-        let policy = request.plan.review.as_ref().unwrap_or(&default);
+        let policy = plan.review.as_ref().unwrap_or(&default);
         findings
             .retain(|it| !policy.ignore.contains(&it.code) && !policy.exclude.matches(&it.file));
         // A finding that needs approval must not give way to one that does not.
@@ -83,7 +104,7 @@ impl Review {
         Finding::drop_repeats(&mut others);
         others.retain(|finding| !policy.needs_approval(finding.code));
 
-        let mut review = Self::none(request.workspace);
+        let mut review = Self { coverage, ..Self::none(workspace) };
         review.add(gated, true, secrets);
         review.add(others, false, secrets);
         review

@@ -6,17 +6,59 @@
 
 use std::collections::HashSet;
 
+use super::{ALLOWED, Approval, asking_for};
 use crate::change::old_runner_settings;
 use crate::digest::Digest;
-use crate::proof::NodeReport;
+use crate::error::{Code, Diagnostics, Problem};
 use crate::proof::context::ProofRequest;
+use crate::proof::coverage::holds_uncovered_lines;
 use crate::proof::node::focus::is_plain_test_file;
+use crate::proof::{NodeReport, ReviewItem};
 use crate::workspace::{ChangeKind, FileChange, TreePath};
 
 /// The digest that every shard takes. `None` if this run is no shard of a split plan.
 pub(super) fn common_digest(request: &ProofRequest<'_>) -> Option<Digest> {
     request.split_shard()?;
+    digest_of_the_change(request)
+}
+
+fn digest_of_the_change(request: &ProofRequest<'_>) -> Option<Digest> {
     Some(Digest::of_json(&("all shards", request.change.ok()?.digest(), request.plan.digest)))
+}
+
+impl Approval {
+    /// What a run of part of the plan was told about the lines that turn out to be uncovered
+    /// once `verify-receipt` has added up the parts.
+    pub(in crate::proof) fn of_uncovered_lines(request: &ProofRequest<'_>) -> Option<Self> {
+        if request.options.only.is_none() || !holds_uncovered_lines(request.plan) {
+            return None;
+        }
+        Some(Self::of(digest_of_the_change(request)?, request.options))
+    }
+
+    /// Reports the findings that no shard could make, as the shards' `approvals` say.
+    pub(crate) fn settle_after_shards(
+        held: &[&ReviewItem],
+        approvals: Vec<Self>,
+        diagnostics: &mut Diagnostics,
+    ) {
+        if held.is_empty() {
+            return;
+        }
+        let problem = Problem::new(Code::ProtectedChange, asking_for(held.iter().copied()));
+        // One shard that was run again with the digest is enough.
+        match approvals.into_iter().max_by_key(|it| (it.accepted, it.stops_the_run())) {
+            Some(approval) if approval.accepted => diagnostics.warnings.push(problem.hint(ALLOWED)),
+            Some(approval) => {
+                let hint = format!("add tests, or in the shards' runs {}", approval.offer("them"));
+                match approval.stops_the_run() {
+                    true => diagnostics.problems.push(problem.hint(hint)),
+                    false => diagnostics.warnings.push(problem.hint(hint)),
+                }
+            }
+            None => diagnostics.problems.push(problem.hint("add tests that run these lines")),
+        }
+    }
 }
 
 /// Whether this is the first shard, and the change leaves the tests of the others as they were.

@@ -217,7 +217,7 @@ impl OldRunner<'_> {
         // This is the head's code, so its build is the right one.
         let mut variant = self.old.variant(departures);
         variant.edits.push(Edit::HeadsBuild);
-        let (Ran { observed, log }, copy) =
+        let (Ran { observed, log, .. }, copy) =
             hang::run_unless_it_hangs(prover, ProofStep::OldTests, &variant, job, control)?;
         ran_to_its_end(prover.node, ProofStep::OldTests, &observed.ending)?;
         if let Some(caveat) = copy.caveats.iter().find(|caveat| self.may_hide_an_edit(caveat)) {

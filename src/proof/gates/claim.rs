@@ -12,7 +12,7 @@ use crate::proof::history::BaseHistory;
 use crate::proof::node::flaky::{self, FlakyVerdict};
 use crate::proof::node::prover::{NodeOutcome, NodeProver};
 use crate::proof::rules::is_flaky;
-use crate::proof::{ProofOptions, ProofStep, Protected, Review, approval, delta};
+use crate::proof::{ProofOptions, ProofStep, Protected, Review, approval, coverage, delta};
 use crate::results::{Results, TestId};
 use crate::review::{Finding, FindingCode};
 use crate::store::Store;
@@ -76,7 +76,7 @@ pub(crate) fn review_claim(
     let mut seen = Vec::new();
     if let Ok(change) = &change {
         seen.extend(change.earlier_tree()?.map(|tree| tree.digest()));
-        (outcomes, review) = work.account_for(change, diagnostics)?;
+        (outcomes, review) = work.account_for(change, work.to_measure(change), diagnostics)?;
     } else if let Some(flaked) = work.flaked.iter().find(|flaked| flaked.is_of_a_retry) {
         let message = format!(
             "{} passed only a retry, and no base shows that the change left it alone",
@@ -92,7 +92,8 @@ pub(crate) fn review_claim(
         let tree = change.earlier_tree()?.map(|tree| tree.digest());
         if !tree.is_some_and(|tree| seen.contains(&tree)) {
             seen.extend(tree);
-            let (more, found) = work.account_for(&change, &mut Diagnostics::default())?;
+            let (more, found) =
+                work.account_for(&change, Vec::new(), &mut Diagnostics::default())?;
             add_unseen(&mut outcomes, more);
             review.add_held_tests(found);
         }
@@ -139,10 +140,20 @@ pub(crate) fn review_claim(
     Ok(ClaimReview { review, protected })
 }
 
-impl ClaimedWork<'_> {
+impl<'a> ClaimedWork<'a> {
+    /// The nodes that must run for their coverage, which no recorded execution has.
+    fn to_measure(&self, change: &Change<'_>) -> Vec<&'a Node> {
+        let is_needed = |node: &&Node| {
+            coverage::must_be_measured(self.plan, node)
+                && change.paths().any(|path| node.paths.is_empty() || node.paths.matches(path))
+        };
+        self.plan.nodes.values().filter(is_needed).collect()
+    }
+
     fn account_for(
         &mut self,
         change: &Change<'_>,
+        to_measure: Vec<&Node>,
         diagnostics: &mut Diagnostics,
     ) -> Result<(Vec<NodeOutcome>, Review)> {
         let Self { store, plan, options, .. } = *self;
@@ -155,14 +166,20 @@ impl ClaimedWork<'_> {
             };
             let nodes: Vec<_> = plan.nodes.values().filter(is_asked).collect();
             let mut outcomes = Vec::new();
-            if !nodes.is_empty() {
+            if !nodes.is_empty() || !to_measure.is_empty() {
                 let (context, mut runner) =
                     (RunContext::open(request, &|_| {})?, Runner::default());
+                for node in to_measure {
+                    let mut prover = NodeProver::new(&context, node, &mut runner);
+                    self.run_positive(&mut prover)?;
+                    outcomes.push(prover.finish(Ok(())));
+                }
                 for node in nodes {
                     let prover = NodeProver::new(&context, node, &mut runner);
-                    let mut outcome = self.account_for_node(prover, diagnostics)?;
+                    outcomes.push(self.account_for_node(prover, diagnostics)?);
+                }
+                for outcome in &mut outcomes {
                     diagnostics.warnings.append(&mut outcome.warnings);
-                    outcomes.push(outcome);
                 }
             }
             let review =
@@ -192,6 +209,15 @@ impl ClaimedWork<'_> {
         self.flaked.iter().filter(may_be_its).flat_map(|flaked| &flaked.names)
     }
 
+    /// Results that the claim brought along stay first, and so are the ones that count.
+    fn run_positive(&mut self, prover: &mut NodeProver<'_>) -> Result<()> {
+        let step = ProofStep::Positive;
+        let ran = prover.run_in_place(step, prover.positive(step))?;
+        coverage::record(prover, &ran);
+        self.results.extend(ran.observed.results.map(|results| (prover.node.id.clone(), results)));
+        Ok(())
+    }
+
     fn account_for_node(
         &mut self,
         mut prover: NodeProver<'_>,
@@ -199,14 +225,10 @@ impl ClaimedWork<'_> {
     ) -> Result<NodeOutcome> {
         let node = prover.node;
         if !self.results.iter().any(|(id, _)| *id == node.id) {
-            let results = match prover.context.lab.stored.on_head(node) {
-                Some(tests) => Some(Results::of_list(tests)),
-                None => {
-                    let step = ProofStep::Positive;
-                    prover.run_in_place(step, prover.positive(step))?.observed.results
-                }
-            };
-            self.results.extend(results.map(|results| (node.id.clone(), results)));
+            match prover.context.lab.stored.on_head(node) {
+                Some(tests) => self.results.push((node.id.clone(), Results::of_list(tests))),
+                None => self.run_positive(&mut prover)?,
+            }
         }
         let Some((_, head)) = self.results.iter().find(|(id, _)| *id == node.id) else {
             return Ok(prover.finish(Ok(())));

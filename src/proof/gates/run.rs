@@ -12,7 +12,7 @@ use crate::proof::context::{Against, ProofRequest, RunContext, with_syntax};
 use crate::proof::history::BaseHistory;
 use crate::proof::schedule::{prove_nodes, unused_rules};
 use crate::proof::{
-    Event, NodeReport, Observer, ProofOptions, Protected, Review, Verdict, approval,
+    Approval, Event, NodeReport, Observer, ProofOptions, Protected, Review, Verdict, approval,
 };
 use crate::store::Store;
 use crate::workspace::{Base, Commit, Scan, Workspace, parallel};
@@ -32,6 +32,8 @@ pub(crate) struct Run {
     pub(crate) nodes: Vec<NodeReport>,
     pub(crate) protected: Option<Protected>,
     pub(crate) review: Review,
+    /// For `verify-receipt`, if this is part of a plan whose `approve` lists `uncovered_change`.
+    pub(crate) coverage_approval: Option<Approval>,
     /// What concerns the run as a whole, and the nodes' warnings.
     pub(crate) diagnostics: Diagnostics,
 }
@@ -87,6 +89,7 @@ pub(crate) fn prove(
     let (scan, history) = (scan?, history?);
     let change = history.change(workspace, &scan, plan, options);
     let mut diagnostics = Diagnostics::default();
+    let mut coverage_approval = None;
     let (nodes, tree_after, review, protected) =
         with_syntax(change.as_ref().ok(), plan, options, |syntax| {
             let (against, change) = (Against::Base(&history), change.as_ref());
@@ -102,6 +105,7 @@ pub(crate) fn prove(
             };
             let context = RunContext::open(request, observer)?;
             let concerns = approval::rule_changes(&request, &history, &mut diagnostics)?;
+            coverage_approval = Approval::of_uncovered_lines(&request);
             diagnostics.extend(unused_rules::find(&request));
             let (mut outcomes, tree_after) = prove_nodes(&context, runner, &mut diagnostics)?;
 
@@ -136,6 +140,7 @@ pub(crate) fn prove(
         nodes,
         protected,
         review,
+        coverage_approval,
         diagnostics,
     })
 }

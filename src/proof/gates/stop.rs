@@ -6,6 +6,7 @@ use crate::error::{Code, Diagnostics, Problem, Result};
 use crate::plan::Plan;
 use crate::process::{Runner, interrupt};
 use crate::proof::context::{Against, ProofRequest, RunContext, with_syntax};
+use crate::proof::coverage::holds_uncovered_lines;
 use crate::proof::delta::{VanishedTests, vanishing};
 use crate::proof::schedule::prove_nodes;
 use crate::proof::{BaselineStanding, KnownBaseline, NodeReport, ProofOptions, Review};
@@ -56,14 +57,20 @@ pub(crate) fn prove_since(
                 .map(|it| secrets.mask(&it.message))
                 .collect::<Vec<_>>()
         };
+        let mut gaps = vec![Code::NotReviewed, Code::NotProbed];
+        // Where coverage is only advice, a gap in it leaves the work verified.
+        if holds_uncovered_lines(plan) {
+            gaps.extend([Code::CoverageUnreadable, Code::NotMeasured]);
+        }
         Ok(RunSinceBaseline {
             nodes: outcomes.into_iter().map(|outcome| (outcome.report, outcome.standing)).collect(),
             tree_after,
             disturbance: said(&diagnostics.problems, Code::TreeChanged).pop(),
             review,
-            not_reviewed: [Code::NotReviewed, Code::NotProbed]
-                .map(|code| said(&diagnostics.warnings, code))
-                .concat(),
+            not_reviewed: gaps
+                .into_iter()
+                .flat_map(|code| said(&diagnostics.warnings, code))
+                .collect(),
         })
     })
 }

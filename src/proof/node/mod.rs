@@ -23,7 +23,7 @@ use crate::proof::rules::suite::Compared;
 use crate::proof::rules::{self, Observed, positive_negative};
 use crate::proof::schedule::reuse;
 use crate::proof::split::{self, Share};
-use crate::proof::{NodeReport, Objection, ProofStep, Verdict, delta, red};
+use crate::proof::{NodeReport, Objection, ProofStep, Verdict, coverage, delta, red};
 use crate::results::{Counts, Status};
 
 /// A node's two commands, run on one version of the files.
@@ -130,18 +130,21 @@ fn prove_all_of(context: &RunContext<'_>, node: &Node, runner: &mut Runner) -> R
 
 fn run_on_head(prover: &mut NodeProver<'_>) -> Result<BothSides> {
     let node = prover.node;
+    let must_run = coverage::must_be_measured(prover.request.plan, node);
     let positive = match prover.request.options.passed_already.get(&node.id) {
-        Some(counts) if !needs_the_list_of_tests(prover, *counts) => {
+        Some(counts) if !must_run && !needs_the_list_of_tests(prover, *counts) => {
             prover.report.tests = *counts;
             prover.note("the positive did not run again: a recorded execution passed on this tree");
             let observed =
                 Observed { ending: Ending::Exited { exit: 0 }, blank: false, results: None };
-            Ran { observed, log: Log::default() }
+            Ran { observed, log: Log::default(), coverage: None }
         }
         Some(_) | None => {
             let job = prover.positive(ProofStep::Positive);
             let first = prover.run_in_place(ProofStep::Positive, job)?;
-            retry::past_chance_failures(prover, first)?
+            let counted = retry::past_chance_failures(prover, first)?;
+            coverage::record(prover, &counted);
+            counted
         }
     };
     if positive_negative::gave_a_status(node, ProofStep::Positive, &positive.observed.ending)

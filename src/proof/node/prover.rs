@@ -6,8 +6,8 @@ use std::fmt::Display;
 use crate::error::wording::{count, some_of};
 use crate::error::{Code, Error, Problem, Result};
 use crate::lab::{
-    ALLOW_PROGRAMS, Caveat, CopyUsed, Job, JobKind, LOAD_FROM_THE_COPY, Log, Protection, Refusal,
-    Trial, Tried, Unusable, Variant,
+    ALLOW_PROGRAMS, Caveat, CopyUsed, CoverageOutput, Job, JobKind, LOAD_FROM_THE_COPY, Log,
+    Protection, Refusal, Trial, Tried, Unusable, Variant,
 };
 use crate::os::Confiner;
 use crate::plan::Node;
@@ -105,11 +105,12 @@ impl NodeOutcome {
 pub(crate) struct Ran {
     pub(crate) observed: Observed,
     pub(crate) log: Log,
+    pub(crate) coverage: Option<CoverageOutput>,
 }
 
 impl From<Trial> for Ran {
-    fn from(Trial { ending, output, results, log, .. }: Trial) -> Self {
-        Self { observed: Observed { ending, blank: output.is_blank(), results }, log }
+    fn from(Trial { ending, output, results, log, coverage, .. }: Trial) -> Self {
+        Self { observed: Observed { ending, blank: output.is_blank(), results }, log, coverage }
     }
 }
 

@@ -13,9 +13,8 @@ use crate::read;
 /// The digest of all that a node's verdict is taken to depend on. `None` if a tool is missing.
 pub(crate) fn inputs_of(request: &ProofRequest<'_>, node: &Node) -> Option<Digest> {
     let environment = &node.env.environment();
-    let uses_base = node.needs_base() || request.plan.reviews_tests_of(node);
     let base = match &request.history()?.base {
-        Ok(base) if uses_base => Some(&base.commit),
+        Ok(base) if depends_on_the_base(request, node) => Some(&base.commit),
         Ok(_) | Err(_) => None,
     };
     // Stored receipts hold this digest, so its bytes stay as they are, down to the `true`.
@@ -41,6 +40,11 @@ pub(crate) fn inputs_of(request: &ProofRequest<'_>, node: &Node) -> Option<Diges
         hasher.field(content_of(tool, &cwd, environment)?.0);
     }
     Some(hasher.finish())
+}
+
+/// Whether the base is among the node's inputs.
+pub(crate) fn depends_on_the_base(request: &ProofRequest<'_>, node: &Node) -> bool {
+    node.needs_base() || request.plan.reviews_tests_of(node)
 }
 
 /// The newest earlier report on these inputs, if it is a pass. A later failure cancels a pass.

@@ -14,9 +14,9 @@ use crate::syntax::shell::{self, Step};
 const FILES: [&str; 2] = ["$PROOFGATE_TESTS", "${PROOFGATE_TESTS}"];
 /// The starts of flags that choose no tests, so that `focus` may have them beyond `positive`'s.
 #[rustfmt::skip]
-const HARMLESS_FLAGS: [&str; 10] = [
+const HARMLESS_FLAGS: [&str; 11] = [
     "--runTestsByPath", "--reporter", "--outputFile", "--test-reporter", "--ci", "--run", "--verbose", "-v",
-    "-json", "-count",
+    "-json", "-count", "--coverage",
 ];
 /// Where a package's script finds its programs, also in a workspace.
 const SCRIPTS_PATH: &str = r#"PATH="$PWD/node_modules/.bin:$PWD/../node_modules/.bin:$PWD/../../node_modules/.bin:$PATH"; "#;

@@ -34,6 +34,7 @@ fn run(words: &str) -> Run {
     let folder = tempfile::tempdir().unwrap();
     let scan = Workspace::open(folder.path()).unwrap().scan(None).unwrap();
     Run {
+        coverage_approval: None,
         started_at: Timestamp::UNIX_EPOCH,
         finished_at: Timestamp::UNIX_EPOCH,
         tree_after: scan.tree.digest(),

@@ -141,18 +141,23 @@ fn show_questioned(page: &mut Page, items: &[ReviewItem], may_stay: bool) {
     review::list(page, items, SHOWN_FINDINGS, "`proofgate run` lists more");
     let is_gap = |item: &ReviewItem| item.finding.code == FindingCode::UnnoticedChange;
     let is_unchecked = |item: &ReviewItem| item.finding.code == FindingCode::TestUnchecked;
+    let is_uncovered = |item: &ReviewItem| item.finding.code == FindingCode::UncoveredChange;
     let requests = [
         (
             items.iter().any(is_unchecked),
             "For a test_unchecked, see whether `proofgate run` can check the old tests.",
         ),
         (
-            !items.iter().all(|item| is_gap(item) || is_unchecked(item)),
+            !items.iter().all(|item| is_gap(item) || is_unchecked(item) || is_uncovered(item)),
             "Keep each only if the task calls for it; otherwise undo it and make the code meet the tests.",
         ),
         (
             items.iter().any(is_gap),
             "For an unnoticed_change, add a test that fails with the line so altered.",
+        ),
+        (
+            items.iter().any(is_uncovered),
+            "For an uncovered_change, add a test that runs the lines and checks what they do.",
         ),
         (may_stay, "If you keep any, finish again and tell the user why; they are told of it too."),
     ];

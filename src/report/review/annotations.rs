@@ -24,8 +24,11 @@ pub(crate) fn annotations(review: &Review, protected: Option<&Protected>) -> Str
             let text: Vec<_> = lines.iter().map(|line| data(line)).collect();
             let file = property(&review.root.join(&finding.file).to_string_lossy());
             let (line, code) = (finding.line, finding.code);
-            commands +=
-                &format!("::{level} file={file},line={line},title={code}::{}\n", text.join("%0A"));
+            let end = finding.end_line.map(|end| format!(",endLine={end}")).unwrap_or_default();
+            commands += &format!(
+                "::{level} file={file},line={line}{end},title={code}::{}\n",
+                text.join("%0A")
+            );
         }
     }
     commands

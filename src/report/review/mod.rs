@@ -6,12 +6,12 @@ mod sarif;
 use super::escape::{markdown_block, markdown_code, markdown_prose};
 use super::{Page, Tone};
 use crate::error::wording::cut;
-use crate::proof::{Protected, ReviewItem};
+use crate::proof::{Protected, Review, ReviewItem};
 pub(crate) use annotations::annotations;
 pub(crate) use sarif::sarif;
 
 /// How many findings of a section a terminal lists, and a summary.
-const LISTED: usize = 20;
+pub(super) const LISTED: usize = 20;
 const LISTED_IN_SUMMARY: usize = 50;
 const LONGEST_STATEMENT: usize = 400;
 
@@ -38,6 +38,12 @@ pub(crate) fn show(page: &mut Page, items: &[ReviewItem], protected: Option<&Pro
     for (heading, tone, items) in sections(items, protected) {
         page.end().tone(tone, heading).end();
         list(page, items, LISTED, "`--json` lists all");
+    }
+}
+
+pub(crate) fn show_coverage(page: &mut Page, review: &Review) {
+    if let Some(coverage) = &review.coverage {
+        page.end().tone(Tone::Strong, "patch coverage").text(": ").line(coverage);
     }
 }
 

@@ -24,13 +24,17 @@ pub(crate) fn sarif(review: &Review, protected: Option<&Protected>) -> String {
         let finding = &item.finding;
         let lines: Vec<_> =
             [item.statement()].iter().chain(&finding.detail).map(|line| plain(line)).collect();
+        let mut region = json!({ "startLine": finding.line.max(1) });
+        if let Some(line) = finding.end_line {
+            region["endLine"] = line.into();
+        }
         json!({
             "ruleId": finding.code,
             "level": if item.needs_approval && !is_approved(protected) { "error" } else { "warning" },
             "message": { "text": lines.join("\n") },
             "locations": [{ "physicalLocation": {
                 "artifactLocation": { "uri": uri(&review.root.join(&finding.file).to_string_lossy()) },
-                "region": { "startLine": finding.line.max(1) },
+                "region": region,
             }}],
             "partialFingerprints": { "proofgate/v1": finding.identity },
         })

@@ -13,6 +13,9 @@ const LISTED: usize = 100;
 pub(crate) fn markdown(run: &Run) -> String {
     let mut blocks = vec![format!("## proofgate {}: {}\n", outcome(run).1, tally(run))];
     blocks.extend(review::markdown(&run.review.items, run.protected.as_ref()));
+    if let Some(coverage) = &run.review.coverage {
+        blocks.push(format!("\n**Patch coverage:** {}\n", markdown_prose(&coverage.to_string())));
+    }
     blocks.extend(run.nodes.iter().filter_map(changes));
     blocks.extend(problems("Errors", &run.diagnostics.problems));
     blocks.extend(run.nodes.iter().filter_map(objection));

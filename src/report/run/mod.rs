@@ -43,7 +43,7 @@ impl Report for RunReport<'_> {
 
     fn json(&self) -> impl Serialize {
         let run = self.run;
-        json!({
+        let mut json = json!({
             "tree": run.scan.tree.digest(),
             "commit": run.commit,
             "base": run.base,
@@ -52,7 +52,11 @@ impl Report for RunReport<'_> {
             "nodes": run.nodes,
             "review": run.review.items,
             "accept": run.protected.as_ref().map(|protected| protected.digest),
-        })
+        });
+        if let Some(coverage) = &run.review.coverage {
+            json["coverage"] = json!(coverage);
+        }
+        json
     }
 
     fn page(&self, page: &mut Page) {
@@ -76,6 +80,7 @@ impl Report for RunReport<'_> {
 /// What the change did to the tests, why nodes are not proved, and the findings.
 pub(crate) fn show_details(page: &mut Page, run: &Run, plan: &Plan) {
     review::show(page, &run.review.items, run.protected.as_ref());
+    review::show_coverage(page, &run.review);
     for node in &run.nodes {
         change::show(page, node);
         if let Some(probes) = node.probes {

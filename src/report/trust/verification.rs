@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::error::wording::count;
 use crate::error::{Diagnostics, Exit};
-use crate::report::{Page, Report, Tone};
+use crate::report::{Page, Report, Tone, review};
 use crate::verify_receipt::{Coverage, Summary, Verification};
 
 pub(crate) struct VerificationReport<'a>(pub(crate) &'a Verification);
@@ -16,15 +16,27 @@ impl Report for VerificationReport<'_> {
     }
 
     fn json(&self) -> impl Serialize {
-        json!({ "tree": self.0.tree, "receipts": self.0.receipts, "nodes": self.0.nodes })
+        let Verification { tree, receipts, nodes, review, .. } = self.0;
+        let mut json = json!({ "tree": tree, "receipts": receipts, "nodes": nodes });
+        if let Some(coverage) = &review.coverage {
+            json["coverage"] = json!(coverage);
+            json["review"] = json!(review.items);
+        }
+        json
     }
 
     fn page(&self, page: &mut Page) {
-        let Verification { tree, receipts, nodes, diagnostics } = self.0;
+        let Verification { tree, receipts, nodes, diagnostics, .. } = self.0;
         let width = receipts.iter().map(|receipt| receipt.file.len()).max().unwrap_or(0);
         for receipt in receipts {
             page.cell(Tone::Strong, &receipt.file, width).line(description(receipt));
         }
+        // The errors and warnings say what became of the findings that need approval.
+        if !self.0.review.items.is_empty() {
+            page.end().tone(Tone::Doubt, "lines that no test runs").end();
+            review::list(page, &self.0.review.items, review::LISTED, "`--json` lists all");
+        }
+        review::show_coverage(page, &self.0.review);
         if !receipts.is_empty() {
             page.end();
         }

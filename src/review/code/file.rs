@@ -116,6 +116,12 @@ impl CodeFile {
         self.test_regions.iter().map(|&index| self.tree.node(index))
     }
 
+    /// The lines that belong to tests, counted from 1.
+    pub(crate) fn test_lines(&self) -> impl Iterator<Item = usize> {
+        let line_at = |offset| self.tree.line_at(offset);
+        self.test_regions().flat_map(move |it| line_at(it.extent().start)..=line_at(it.bytes().end))
+    }
+
     /// Walks the code that does not belong to tests.
     pub(super) fn visit_product<'a>(&'a self, mut enter: impl FnMut(CodeNode<'a>) -> bool) {
         let annotations = self.test_regions().flat_map(CodeNode::annotations);

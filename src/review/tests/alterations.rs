@@ -60,9 +60,9 @@ def double(n):
     13: pass  [after 11]
     14: pass  [after 11]
     15: elif False:
-    18: assert False; count = 1  [after 15]
+    18: raise BaseException; count = 1  [after 15]
     21: return count > self.limit
-    24: assert False; return n * 2
+    24: raise BaseException; return n * 2
     ");
 }
 
@@ -89,7 +89,7 @@ fn javascript_and_typescript() {
     insta::assert_snapshot!(of_new_file("fee.ts", text), @r#"
     4: if (false && (total > 100 || kind === "gift")) return 0;
     7: if (false) state.bulk++;
-    10: if (true) throw new Error(); else return 9;
+    10: if (true) throw Promise.reject(new Error()); else return 9;
     12: if (false && kind) audit(kind);
     13: else if (false) forget(kind);
     15: return false && total < 5 ? 1 : 2;
@@ -127,10 +127,10 @@ func (c *Cart) Add(n int) (int, error) {
     insta::assert_snapshot!(of_new_file("shop.go", text), @r"
     10: if false && c.full() {
     13: if false { c.count++ }
-    17: panic(0); return 1, nil
+    17: go panic(0); select {}; return 1, nil
     19: if false { c.note(n) }
     21: if false && n > 9 {
-    24: panic(0); return n, nil  [after 21]
+    24: go panic(0); select {}; return n, nil  [after 21]
     ");
 }
 
@@ -369,7 +369,7 @@ fn a_failure_that_is_only_passed_on_or_cannot_happen_is_left_alone() {
     };
     assert_eq!(of_handler("raise Unreadable(a)"), "");
     assert_eq!(of_handler("return error(a)"), "");
-    assert_eq!(of_handler("return 0"), "5: assert False; return 0");
+    assert_eq!(of_handler("return 0"), "5: raise BaseException; return 0");
     let last_else = "def f(a):\n    if a.x:\n        return 1\n    else:\n        raise Odd(a)\n";
     assert_eq!(of_new_file("f.py", last_else), "2: if False:");
     assert_eq!(of_new_file("a.go", "package a\nfunc f() { panic(\"BUG: no state\") }\n"), "");

@@ -63,7 +63,7 @@ fn what_fills_in_a_placeholder_is_all_new() {
         let body = "if n > 9:\n        return 5\n    return 10";
         assert_eq!(
             listed(&Example::of(&[("f.py", &base)]).replacing(placeholder, body)),
-            "2: if False:\n4: assert False; return 10  [after 2]",
+            "2: if False:\n4: raise BaseException; return 10  [after 2]",
             "{placeholder}"
         );
     }
@@ -72,7 +72,7 @@ fn what_fills_in_a_placeholder_is_all_new() {
 #[test]
 fn a_new_function_is_all_new_whatever_stood_in_its_place() {
     let new = "def can_ship(order):\n    if order:\n        return 0\n    return 1\n";
-    assert_eq!(of_edit(SHOP, new), "2: if False:\n4: assert False; return 1  [after 2]");
+    assert_eq!(of_edit(SHOP, new), "2: if False:\n4: raise BaseException; return 1  [after 2]");
     let lambda = |name: &str, body: &str| format!("exports.{name} = (a) => {{\n{body}\n}};\n");
     let (old, new) =
         (lambda("one", "if (a) show(a);\nhide(a);"), lambda("two", "if (b) return 1;"));

@@ -87,6 +87,12 @@ impl RunnerCall {
         operands.cloned().collect()
     }
 
+    /// Whether the script gives the runner `option`, and does not turn it off with `=false`.
+    pub(super) fn has(&self, option: &str) -> bool {
+        let is_on = |argument: &Vec<String>| !argument.join("=").ends_with("=false");
+        self.arguments.iter().any(|it| is_same_option(&it[0], option) && is_on(it))
+    }
+
     /// Whether the script names a reporter. Beside another, it would print each test twice.
     pub(super) fn names_a_reporter(&self) -> bool {
         self.arguments.iter().any(|argument| argument[0].starts_with("--reporter"))

@@ -1,6 +1,7 @@
 //! Node and Bun: the runners that a package's scripts start, with or without workspaces.
 
 mod call;
+mod coverage;
 mod manager;
 pub(super) mod playwright;
 mod runner;

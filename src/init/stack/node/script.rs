@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::call::RunnerCall;
+use super::coverage::{self, CoverageFlags};
 use super::manager::Manager;
 use super::playwright;
 use super::runner::NodeRunner;
@@ -39,11 +40,12 @@ impl TestCommand {
         project: &ProjectFolder,
         start: impl Fn(&str) -> String,
     ) -> Self {
+        let CoverageFlags { whole, focused } = coverage::flags(call, project);
         let tests = Self {
             runner: call.runner,
             member: String::new(),
-            whole: start(&call.flags(false)),
-            focused: call.focus_flags(project, false).map(|flags| start(&flags)),
+            whole: start(&(whole + &call.flags(false))),
+            focused: call.focus_flags(project, false).map(|flags| start(&(focused + &flags))),
             places: call.places(),
         };
         tests.after(call.runner.preamble())
@@ -256,7 +258,16 @@ impl PackageScripts<'_> {
 
     fn test_command(&self, link: &ScriptLink, build: &str) -> Option<TestCommand> {
         let call = RunnerCall::ending(&link.text)?;
-        let mut tests = TestCommand::new(&call, self.project, |flags| match &call.rewritten {
+        // A script that is run by its text loses those that its manager would run around it.
+        let stands_alone = link.call.iter().all(|(name, _)| {
+            ["pre", "post"].iter().all(|when| self.text(&format!("{when}{name}")).is_empty())
+        });
+        let mut rewritten = call.rewritten.clone();
+        if stands_alone || rewritten.is_some() {
+            let text = rewritten.as_deref().unwrap_or(&link.text);
+            rewritten = coverage::wrapped(text, &call, self.project).or(rewritten);
+        }
+        let mut tests = TestCommand::new(&call, self.project, |flags| match &rewritten {
             Some(text) => self.manager.inline(&format!("{text}{flags}")),
             None => self.command(link, flags),
         });

@@ -75,11 +75,7 @@ pub(super) fn interpreter(
     // `--group` came with pip 25.1.
     suite.install.extend(group.map(|_| "python3 -m pip install --upgrade pip".to_owned()));
     suite.install.extend(install.iter().map(|install| format!("python3 -m {install}")));
-    // A project in `backend/` may use the environment at the top of the repository.
-    let places = (0..=project.folder.matches('/').count()).map(|up| "../".repeat(up));
-    let mut folders =
-        places.flat_map(|up| [".venv", "venv", "env"].map(|name| format!("{up}{name}")));
-    match folders.find(|folder| project.has(&format!("{folder}/pyvenv.cfg"))) {
+    match virtual_environment(project) {
         Some(folder) => {
             // Any other environment is shared with the head, so nothing is installed there.
             let command = install.map(|install| {
@@ -104,9 +100,17 @@ pub(super) fn interpreter(
     }
 }
 
+/// Its folder. A project in `backend/` may use the one at the top of the repository.
+pub(super) fn virtual_environment(project: &ProjectFolder) -> Option<String> {
+    let places = (0..=project.folder.matches('/').count()).map(|up| "../".repeat(up));
+    let mut folders =
+        places.flat_map(|up| [".venv", "venv", "env"].map(|name| format!("{up}{name}")));
+    folders.find(|folder| project.has(&format!("{folder}/pyvenv.cfg")))
+}
+
 /// The group of dependencies that the tests need: the one that is named for them, else `dev`, else
 /// one that brings pytest or a plugin of it.
-fn test_group(groups: &Value) -> Option<&str> {
+pub(super) fn test_group(groups: &Value) -> Option<&str> {
     let rank = |(name, packages): &(&String, &Value)| {
         let requirements = packages.as_array().into_iter().flatten().filter_map(Value::as_str);
         let is_in_name = |c: char| c.is_alphanumeric() || "-_".contains(c);

@@ -98,10 +98,12 @@ impl Invocation {
     }
 
     /// What Python is given to run the whole suite, and to run only the files of a `focus`.
+    /// `coverage` has pytest's further flags for each of the two.
     pub(super) fn arguments(
         &self,
         project: &ProjectFolder,
         tests: &[&str],
+        [coverage, focused_coverage]: &[String; 2],
     ) -> (String, Option<String>) {
         let Self { options, places, .. } = self;
         match &self.runner {
@@ -109,8 +111,11 @@ impl Invocation {
                 let start = format!("-m pytest --junitxml=\"$PROOFGATE_REPORT\"{options}");
                 // On the base, one file that imports a new name would keep all the others from running.
                 let go_on = " --continue-on-collection-errors";
-                let focused = format!("{}{go_on} {FOCUSED_FILES}", start.replace(go_on, ""));
-                (format!("{start}{places}"), Some(focused))
+                let focused = format!(
+                    "{}{focused_coverage}{go_on} {FOCUSED_FILES}",
+                    start.replace(go_on, "")
+                );
+                (format!("{start}{coverage}{places}"), Some(focused))
             }
             PythonRunner::Django(program) => {
                 // With a buffer, the last migration's line would run into the first test's.

@@ -1,5 +1,6 @@
 //! Python: pytest, unittest or Django's runner, under uv, poetry, a virtual environment or none.
 
+mod coverage;
 mod declared;
 mod django;
 mod environment;
@@ -93,11 +94,16 @@ fn suite(
     } else {
         String::new()
     };
-    let (whole, focused) = invocation.arguments(project, tests);
-    suite.command = format!("{build}{path}{python} {whole}");
+    let coverage = match pytest {
+        true => coverage::flags(project, &pyproject, &python, &declared.dependencies),
+        false => None,
+    };
+    let data_file = if coverage.is_some() { coverage::DATA_FILE } else { "" };
+    let (whole, focused) = invocation.arguments(project, tests, &coverage.unwrap_or_default());
+    suite.command = format!("{build}{data_file}{path}{python} {whole}");
     // A changed test file may belong to another of the runs.
     let focused = focused.filter(|_| declared.invocations.len() == 1);
-    suite.focus = focused.map(|focused| format!("{build}{path}{python} {focused}"));
+    suite.focus = focused.map(|focused| format!("{build}{data_file}{path}{python} {focused}"));
 
     suite.keep = project.in_use(&["**/tests/**", "**/test/**", "testing/**"]);
     let is_kept = |file: &str| file.split('/').any(|part| ["tests", "test"].contains(&part));

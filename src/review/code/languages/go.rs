@@ -136,7 +136,8 @@ pub(in crate::review::code) static PROFILE: LazyLock<Profile> = LazyLock::new(||
         always: "true || $",
         always_beside_and: "(true || $)",
         omitted: "if false { $ }",
-        trapped: "panic(0); $",
+        // No `recover` catches the panic of another goroutine.
+        trapped: "go panic(0); select {}; $",
         is_compiled: true,
         writes: &["assignment_statement", "inc_statement", "dec_statement"],
         guards: Pattern::new(r"[!=]=\s*(nil$ | reflect\.) | ^ok$ | ^err\s!= | \.Type\(\)\s!="),

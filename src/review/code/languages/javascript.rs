@@ -214,7 +214,8 @@ pub(in crate::review::code) static PROFILE: LazyLock<Profile> = LazyLock::new(||
         always: "true || $",
         always_beside_and: "(true || $)",
         omitted: "if (false) $",
-        trapped: "if (true) throw new Error(); else $",
+        // Where a `catch` swallows it, the runner still reports the unhandled rejection.
+        trapped: "if (true) throw Promise.reject(new Error()); else $",
         writes: &["assignment_expression", "augmented_assignment_expression", "update_expression"],
         guards: Pattern::new(
             r"^typeof\s | \sinstanceof\s | ^Array\.isArray\( | [!=]==?\s*(null|undefined|void\s0)$",

@@ -164,7 +164,8 @@ pub(in crate::review::code) static PROFILE: LazyLock<Profile> = LazyLock::new(||
         always: "True",
         always_beside_and: "True",
         omitted: "pass",
-        trapped: "assert False; $",
+        // `except Exception` does not catch it.
+        trapped: "raise BaseException; $",
         writes: &["assignment", "augmented_assignment"],
         binding_conditions: Pattern::new(":="),
         guards: Pattern::new(
