@@ -17,7 +17,7 @@ pub(super) struct Globals {
     /// The plan [default: proofgate.toml or proofgate.json, here or above]
     #[arg(long, global = true, value_name = "FILE")]
     plan: Option<PathBuf>,
-    /// Where logs, receipts and state are kept [default: .proofgate in the root]
+    /// Where logs, receipts and state are kept [default: .proofgate beside the plan]
     #[arg(
         long,
         global = true,
@@ -29,6 +29,9 @@ pub(super) struct Globals {
     /// Print one JSON object on standard output
     #[arg(long, global = true)]
     json: bool,
+    /// Also show each step, what was cached, and where the receipt is
+    #[arg(short, long, global = true)]
+    verbose: bool,
 }
 
 pub(super) struct Context {
@@ -38,7 +41,7 @@ pub(super) struct Context {
 
 impl Context {
     pub(super) fn new(command: &str, globals: Globals) -> Self {
-        Self { console: Console::new(command, globals.json), globals }
+        Self { console: Console::new(command, globals.json).verbose(globals.verbose), globals }
     }
 
     /// Applies `-C`. As in git, other relative paths then start from there.

@@ -10,7 +10,7 @@ use super::{Cli, Context};
 use crate::error::{Error, Exit, Result};
 use crate::evidence::Claim;
 use crate::plan::PlanFile;
-use crate::report::codes;
+use crate::report::explain;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -26,7 +26,7 @@ enum What {
     Man,
     /// A JSON Schema, for editors and agents
     Schema { of: SchemaKind },
-    /// Every reason code with its meaning and remedy, as Markdown
+    /// What `explain` says of every code, as Markdown
     Codes,
 }
 
@@ -45,7 +45,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         What::Man => {
             man_page(&mut bytes).map_err(Error::io("render", Path::new("the man page")))?
         }
-        What::Codes => bytes = codes::manual().into_bytes(),
+        What::Codes => bytes = explain::reference().into_bytes(),
         What::Schema { of } => {
             let schema = match of {
                 SchemaKind::Plan => schemars::schema_for!(PlanFile),

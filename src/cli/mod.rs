@@ -10,6 +10,7 @@ mod closeout;
 mod complete;
 mod context;
 mod exec;
+mod explain;
 mod generate;
 mod help;
 mod hook;
@@ -45,7 +46,7 @@ use context::{Context, Globals, Project};
 #[command(
     version,
     max_term_width = 100,
-    after_help = "Exit status: 0 proved or accepted, 1 not proved, 2 bad input, 3 could not verify."
+    after_help = "Exit status: 0 passed, 1 failed or needs approval, 2 bad input, 3 could not verify."
 )]
 struct Cli {
     #[command(subcommand)]
@@ -57,49 +58,51 @@ struct Cli {
 #[derive(Debug, Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "a process has one")]
 enum Command {
-    /// Write a working plan for this repository
+    /// Write proofgate.toml, the plan that says how this project is tested
     Init(init::Args),
-    /// Judge the last merged commits as if each were a pull request
+    /// Show what proofgate would have said of your last commits
     Replay(replay::Args),
-    /// Prove the plan's nodes and write a receipt
+    /// Run the tests, and report what your change did to them
     Run(run::Args),
-    /// Rerun every proof on the committed files and close the workflow
+    /// Check the committed files before a merge, without cached results
     Closeout(closeout::Args),
     /// Accept or refuse an agent's claim that it is done
     VerifyEvidence(verify_evidence::Args),
-    /// Run one command and record it as evidence
+    /// Run a command, and record the result for an agent to cite
     Exec(exec::Args),
-    /// Print a claim built from the diff and the recorded executions
+    /// Print an agent's claim, made from the changed files and the recorded runs
     Claim(claim::Args),
-    /// Gate a coding agent's stop
+    /// Check a coding agent's work whenever it wants to stop
     Hook(hook::Args),
-    /// Validate a plan or a workflow document
+    /// Look for mistakes in the plan, and run nothing
     Check(check::Args),
-    /// Show the workflow's nodes and their drift
+    /// Show where planned work stands, and what the hook last said
     Status(status::Args),
-    /// Show a node's stored output
+    /// Say what a code in the output means, or print a page of the manual
+    Explain(explain::Args),
+    /// Show the whole output of a node's last run
     Log(log::Args),
-    /// Start work on a node
+    /// Start a step of planned work
     Start(start::Args),
-    /// Prove a started node and record the result
+    /// Check a step of planned work, and record the result
     Complete(complete::Args),
-    /// Give up the workflow
+    /// Give up planned work
     Abort(abort::Args),
-    /// Copy a workflow that the agent-coordinator tool wrote into the store
+    /// Take over planned work from the agent-coordinator tool
     Import(import::Args),
-    /// Check the order of an agent's calls
+    /// Check the order of an agent's tool calls
     VerifyTrace(verify_trace::Args),
-    /// Make a key pair for signing receipts
+    /// Make a key pair for signing receipts, which are the records of runs
     Keygen(keygen::Args),
-    /// Check receipts against the present tree and plan
+    /// Check that a receipt records a passing run on the present files
     VerifyReceipt(verify_receipt::Args),
-    /// Write a signed certificate, green or red
+    /// Write a signed certificate that says whether a release may go out
     Certify(certify::Args),
-    /// Print the digest of the workspace's files
+    /// Print the hash that identifies the project's files
     Tree(tree::Args),
-    /// Remove the copies that earlier runs have kept
+    /// Remove the copies of projects that earlier runs have kept
     Clean(clean::Args),
-    /// Print shell completions, the man page, a JSON Schema or the reason codes
+    /// Print shell completions, the man page, a JSON Schema or the list of codes
     Generate(generate::Args),
 }
 
@@ -116,6 +119,7 @@ impl Command {
             Self::Hook(args) => hook::run(args, context),
             Self::Check(args) => check::run(args, context),
             Self::Status(args) => status::run(args, context),
+            Self::Explain(args) => explain::run(args, context),
             Self::Log(args) => log::run(args, context),
             Self::Start(args) => start::run(args, context),
             Self::Complete(args) => complete::run(args, context),
@@ -138,7 +142,7 @@ pub(crate) fn main() -> ExitCode {
 }
 
 fn dispatch() -> Exit {
-    let parsed = help::grouped(Cli::command()).try_get_matches().and_then(|matches| {
+    let parsed = help::laid_out(Cli::command()).try_get_matches().and_then(|matches| {
         Ok((
             Cli::from_arg_matches(&matches)?,
             matches.subcommand_name().unwrap_or_default().to_owned(),

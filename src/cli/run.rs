@@ -17,32 +17,32 @@ use crate::workflow;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    /// Prove only these nodes and what they depend on
+    /// Run only these nodes of the plan, and those that they depend on
     #[arg(value_name = "NODE")]
     nodes: Vec<String>,
     /// Leave out the nodes whose `paths` the change does not touch
     #[arg(long)]
     affected: bool,
-    /// Prove part I of N; `verify-receipt` checks that the parts cover the plan
+    /// Run part I of N; `verify-receipt` checks that the parts cover the plan
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// Skip a node that has a stored pass on the same tree, contract, environment and tools
+    /// Skip a node that passed before with the same files, settings, environment and tools
     #[arg(long)]
     reuse: bool,
     /// Warn if the staged files are not the working files, as a pre-commit hook should
     #[arg(long)]
     warn_unstaged: bool,
-    /// Alter code in a copy, and report edited tests that notice less and changed lines that no test notices [default budget: 3 runs of the suite, or 30s]
+    /// Mutation testing: break the code in a copy, and report changed lines that no test depends on and edited tests that catch less [default budget: 3 runs of the suite, and at least 30s]
     #[arg(long, value_name = "BUDGET", require_equals = true)]
     probe: Option<Option<Period>>,
-    #[command(flatten)]
-    document: DocumentArgs,
     #[command(flatten)]
     proof: ProofArgs,
     #[command(flatten)]
     reports: CiReportArgs,
     #[command(flatten)]
     receipt: ReceiptArgs,
+    #[command(flatten)]
+    document: DocumentArgs,
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {

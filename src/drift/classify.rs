@@ -145,7 +145,7 @@ impl UnitStatus {
             }
         } else {
             Problem::new(Code::InvalidUnit, format!("`{id}`: {}", some_of(&self.faults)))
-                .hint("mend what is named, then run the node")
+                .hint("fix what is named, then run the node")
         };
         Some(problem.node(id))
     }

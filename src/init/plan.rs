@@ -8,6 +8,16 @@ use super::stack::{DetectedSuite, RunDetail, distinct};
 /// A list that would be longer than this on one line gets a line for each entry.
 const LINE_WIDTH: usize = 100;
 
+/// Said once, above the nodes, so that a plan of many stays short.
+const NODE_KEYS: &str = "
+# Each node is one check.
+#   evidence  says what it shows.
+#   positive  is the command that must succeed.
+#   focus     is that command for only some test files, which saves time.
+#   tests     reads the runner's results, compares them with those from before the change, and retries a failure.
+#   red       tries the change's tests, the files under `keep`, on the old code, and lists those that fail there.
+";
+
 /// A node as it will be written.
 pub(super) struct PlannedNode<'a> {
     pub(super) id: String,
@@ -29,15 +39,15 @@ pub(super) fn text(
     protect.extend(job_file.map(|path| path.to_string_lossy().into_owned()));
     let may_change = all(|suite| &suite.may_change);
 
-    let mut text = "# What must be proved before a change is done. `proofgate run` proves it.\ntimeout = \"30m\"\n\n\
-                    # A change to these could hide a failing test, so a reviewer must allow it.\n"
+    let mut text = "# How `proofgate run` checks a change. `proofgate explain plan` describes every key.\ntimeout = \"30m\"\n\n\
+                    # An edit of these files could hide a failing test, so a reviewer must approve it.\n"
         .to_owned();
     text += &list("protect", &protect);
     if !may_change.is_empty() {
         text += "\n# Build output that git does not ignore.\n";
         text += &list("may_change", &may_change);
     }
-    text += "\n# The base is tested in a copy, which has your ignored files and dependencies but not your build.\n[scratch]\n";
+    text += "\n# Old code is tested in a copy, which has your ignored files and dependencies but not your build.\n[scratch]\n";
     let copy = all(|suite| &suite.copy);
     if !copy.is_empty() {
         text += &list("copy", &copy);
@@ -45,8 +55,9 @@ pub(super) fn text(
     text += &install_keys(suites);
     text += "\n# With a long suite, let an agent's stop run only the tests that its change can reach.\n\
              # [hook]\n# scope = \"related\"\n";
-    text += "\n# Findings about a change's tests that a reviewer must allow. The others are warnings.\n\
+    text += "\n# A reviewer must approve a test that was changed to fit the code, and code that was made to fit a test.\n\
              [review]\napprove = [\"test_rewritten\", \"special_cased\"]\n";
+    text += NODE_KEYS;
     for node in nodes(suites) {
         text += &node.text();
     }

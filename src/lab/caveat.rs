@@ -79,18 +79,23 @@ impl fmt::Display for Caveat {
     /// What to say after the name of the run.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::HeadWasOpened(files) => write!(f, "may have read the head's {}", some_of(files)),
+            Self::HeadWasOpened(files) => {
+                write!(f, "may have read the checkout's {}", some_of(files))
+            }
             Self::Unwatched(files) => write!(
                 f,
-                "never read its own {}, and nothing here could keep it from reading the head's",
+                "never read its own {}, and nothing here could keep it from reading the checkout's",
                 some_of(files)
             ),
             Self::LeadsToTheHead(way) => {
-                write!(f, "may have failed for asking for the head's files, to which {way} leads")
+                write!(
+                    f,
+                    "may have failed for asking for the checkout's files, to which {way} leads"
+                )
             }
             Self::HeadsBuild { products, sources } => write!(
                 f,
-                "used the head's build ({}), and never read its own {}",
+                "used the checkout's build ({}), and never read its own {}",
                 some_of(products),
                 some_of(sources)
             ),
@@ -100,7 +105,7 @@ impl fmt::Display for Caveat {
             Self::HeadsDependencies(manifests) => {
                 write!(
                     f,
-                    "ran with the head's dependencies, not those of its own {}",
+                    "ran with the checkout's dependencies, not those of its own {}",
                     some_of(manifests)
                 )
             }

@@ -41,7 +41,7 @@ impl RunReading {
                 Self::Unclear(format!("could not be made: {error}"))
             }
             (Err(Unusable::ReadTheHead(files)), _) => Self::Unclear(format!(
-                "asked for the head's {} in place of its own",
+                "asked for the checkout's {} in place of its own",
                 some_of(files)
             )),
             (Ok(_) | Err(Unusable::EditFailed | Unusable::EditChangedNothing), _) => {
@@ -76,7 +76,9 @@ impl RunReading {
             | Ending::IsolationMissing { .. } => Self::Unclear(ending.to_string()),
             _ if results.build_failed || !failed.is_empty() => Self::Unbuildable,
             _ if has_crashed => Self::Failed([None].into()),
-            _ if results.cut_short => Self::Unclear("stopped at a test that is excused".to_owned()),
+            _ if results.cut_short => {
+                Self::Unclear("stopped at a test that is flaky or failed before".to_owned())
+            }
             _ if results.outcome == Outcome::Pass || !excused.is_empty() => {
                 Self::Passed(results.counts)
             }
@@ -89,7 +91,7 @@ impl RunReading {
     /// What to say after the name of a run that should have passed.
     pub(super) fn complaint(&self) -> String {
         match self {
-            Self::Passed(counts) => format!("did not run the same tests as the root: {counts}"),
+            Self::Passed(counts) => format!("did not run the same tests as the checkout: {counts}"),
             Self::Failed(objectors) if objectors.iter().any(Option::is_some) => {
                 format!("failed {}", some_of(objectors.iter().flatten()))
             }

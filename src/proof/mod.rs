@@ -33,7 +33,7 @@ mod tests;
 use std::time::Duration;
 
 pub(crate) use approval::review::{Review, ReviewItem};
-pub(crate) use approval::{Approval, Protected, ProtectedMode};
+pub(crate) use approval::{Approval, Protected, ProtectedMode, only_names_findings};
 pub(crate) use coverage::patch_coverage;
 pub(crate) use gates::claim::{ClaimReview, ClaimedWork, FlakedTests, review_claim};
 pub(crate) use gates::run::{Run, prove};

@@ -108,15 +108,15 @@ impl ProofStep {
     /// The subject of a sentence about it.
     pub(crate) fn subject(self) -> &'static str {
         match self {
-            Self::Positive => "the positive command",
+            Self::Positive => "the command",
             Self::Retry => "the retry",
             Self::Negative => "the negative command",
-            Self::Setup => "the scratch setup",
+            Self::Setup => "the setup of the copy",
             Self::Base => "the run on the base",
-            Self::OldTests => "the run of the base's tests on this code",
+            Self::OldTests => "the run of the old tests on the new code",
             Self::Break => "the `break` command",
             Self::Red => "the run without the change",
-            Self::Control => "the run in a copy of the head",
+            Self::Control => "the run in a copy of the new code",
             Self::Probe => "the run before the probes",
         }
     }
@@ -136,6 +136,9 @@ pub(crate) struct CommandRecord {
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) swept: usize,
 }
+
+pub(super) const NO_CHANGE: &str = "nothing changed since the base, so nothing was compared";
+pub(super) const CACHED_BASE: &str = "the base's results are cached, from a run on the same files";
 
 /// How many items of a list a receipt and `--json` hold, where no verdict rests on the others.
 pub(super) const MAX_LISTED: usize = 1000;
@@ -286,6 +289,16 @@ impl NodeReport {
     pub(super) fn object(&mut self, objection: Objection) {
         self.verdict = objection.verdict();
         self.objection = Some(objection);
+    }
+
+    /// Whether it had nothing to compare, since the files are those of the base.
+    pub(crate) fn had_no_change(&self) -> bool {
+        self.notes.iter().any(|note| note == NO_CHANGE)
+    }
+
+    /// Whether one of the `notes` asks nothing of a reader.
+    pub(crate) fn is_routine(note: &str) -> bool {
+        [NO_CHANGE, CACHED_BASE].contains(&note)
     }
 
     pub(crate) fn reason(&self) -> Option<Code> {

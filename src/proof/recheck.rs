@@ -23,7 +23,7 @@ impl NodeReport {
             return Err(format!("it is {}", self.verdict));
         }
         if self.contract != node.contract {
-            return Err("it was proved under another contract".to_owned());
+            return Err("it passed with other settings in the plan".to_owned());
         }
         let node = match &self.part {
             Some(_) if !node.split => return Err("only a part of it ran".to_owned()),
@@ -103,7 +103,7 @@ impl NodeReport {
         {
             Ok(())
         } else {
-            Err(format!("the positive command {ending}"))
+            Err(format!("the command {ending}"))
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -32,13 +33,31 @@ pub(crate) trait Report {
 pub(crate) struct Console {
     command: String,
     json: bool,
+    verbose: bool,
+    has_shown: AtomicBool,
     /// Why standard output, a file, did not take all that was printed.
     no_room: OnceLock<io::Error>,
 }
 
 impl Console {
     pub(crate) fn new(command: &str, json: bool) -> Self {
-        Self { command: command.to_owned(), json, no_room: OnceLock::new() }
+        Self {
+            command: command.to_owned(),
+            json,
+            verbose: false,
+            has_shown: false.into(),
+            no_room: OnceLock::new(),
+        }
+    }
+
+    #[must_use]
+    pub(crate) fn verbose(self, verbose: bool) -> Self {
+        Self { verbose, ..self }
+    }
+
+    /// An empty page, which shows details if `-v` asks for them.
+    pub(crate) fn page(&self) -> Page {
+        Page::new(self.verbose)
     }
 
     pub(crate) fn is_json(&self) -> bool {
@@ -52,7 +71,7 @@ impl Console {
             let keys = serde_json::to_value(report.json()).expect("a report's keys are strings");
             self.object(exit, keys, &report.diagnostics());
         } else {
-            let mut page = Page::default();
+            let mut page = self.page();
             report.page(&mut page);
             self.show(&page);
         }
@@ -86,14 +105,23 @@ impl Console {
 
     /// Part of a report for people, on standard output. `--json` leaves it out.
     pub(crate) fn show(&self, page: &Page) {
-        if !self.json {
-            self.print(anstream::stdout().lock(), page.styled().as_bytes());
+        if self.json {
+            return;
         }
+        // An empty line only sets a part off from an earlier one.
+        let is_first = !self.has_shown.swap(true, Ordering::Relaxed);
+        let text = if is_first { page.styled().trim_start_matches('\n') } else { page.styled() };
+        self.print(anstream::stdout().lock(), text.as_bytes());
     }
 
     /// A remark beside the output, on standard error.
     pub(crate) fn note(&self, page: &Page) {
         let _nowhere_to_say_so = emit(anstream::stderr().lock(), page.styled().as_bytes());
+    }
+
+    /// A line of a log, in order with the report. Under `--json` it goes to standard error.
+    pub(crate) fn log(&self, page: &Page) {
+        if self.json { self.note(page) } else { self.show(page) }
     }
 
     /// Bytes for another program, unchanged, on standard output.

@@ -1,16 +1,17 @@
 //! The reports of `exec`, `claim` and `verify-evidence`.
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Console, Page, Report, Tone};
+use super::{Console, Page, Report, Tone, review};
 use crate::error::wording::{count, nearby, some_of};
 use crate::error::{Code, Diagnostics, Exit, Problem};
 use crate::evidence::{ChangedTest, Claim, ClaimPredicate, ClaimVerdict, LedgerEntry, Mode};
 use crate::process::Ending;
-use crate::proof::{Protected, ReviewItem};
+use crate::proof::ClaimReview;
 use crate::results::Outcome;
 
 pub(crate) struct ExecReport<'a> {
@@ -162,23 +163,18 @@ impl Report for VerdictReport {
         let diagnostics = self.diagnostics();
         match &self.verdict {
             ClaimVerdict::Accepted(claim) => {
-                show_review(page, &claim.review, claim.protected.as_ref());
-                accepted(page.diagnostics(&diagnostics), claim);
+                review::show(page, &claim.review, claim.protected.as_ref(), &diagnostics);
+                what_was_checked(page.end(), claim);
                 if let Some(receipt) = &self.receipt {
-                    row(page, "receipt").line(nearby(receipt).display());
+                    page.detail(format_args!("receipt  {}", nearby(receipt).display()));
                 }
+                let how = if claim.rerun { "the tests pass now" } else { "the cited tests passed" };
+                page.end()
+                    .tone(Tone::Good, "accepted")
+                    .line(format_args!(": {how} on these files"));
             }
             ClaimVerdict::Refused { outputs, review, .. } => {
-                show_review(page, &review.review.items, review.protected.as_ref());
-                for (command, tail) in outputs.iter().filter(|(_, tail)| !tail.is_empty()) {
-                    page.line(format_args!("{command} ended with:")).quote(2, tail);
-                }
-                let (tone, word) = match diagnostics.exit() {
-                    Exit::Unverified => (Tone::Doubt, "not verified"),
-                    _ => (Tone::Bad, "refused"),
-                };
-                page.diagnostics(&diagnostics).tone(tone, word);
-                page.line(format_args!(": {}", count(diagnostics.problems.len(), "problem")));
+                refused(page, outputs, review, &diagnostics)
             }
             ClaimVerdict::NothingVerified => {
                 page.diagnostics(&diagnostics)
@@ -200,22 +196,39 @@ fn finish_aside(report: &impl Report, console: &Console) -> Exit {
     report.exit()
 }
 
-fn show_review(page: &mut Page, items: &[ReviewItem], protected: Option<&Protected>) {
-    if !items.is_empty() {
-        super::review::show(page, items, protected);
-        page.end();
+fn refused(
+    page: &mut Page,
+    outputs: &[(impl Display, String)],
+    ClaimReview { review, protected, .. }: &ClaimReview,
+    diagnostics: &Diagnostics,
+) {
+    let obstacles = diagnostics.problems.iter().map(|it| (it.code, it.hint.as_str()));
+    review::choose_next_step(page, obstacles.collect(), &review.items);
+    for (command, tail) in outputs.iter().filter(|(_, tail)| !tail.is_empty()) {
+        page.line(format_args!("{command} ended with:")).quote(2, tail);
     }
+    review::show(page, &review.items, protected.as_ref(), diagnostics);
+
+    let errors = diagnostics.problems.iter().filter(|it| it.code != Code::ProtectedChange).count();
+    let (tone, word) = match (errors, diagnostics.exit()) {
+        (0, _) => (Tone::Doubt, "needs approval"),
+        (_, Exit::Unverified) => (Tone::Doubt, "could not verify"),
+        _ => (Tone::Bad, "refused"),
+    };
+    let reason = if errors == 0 {
+        "the claim is not accepted yet".to_owned()
+    } else {
+        count(errors, "error")
+    };
+    page.end().tone(tone, word).text(": ").line(reason).next_step();
 }
 
-fn accepted(page: &mut Page, claim: &ClaimPredicate) {
-    let how = if claim.rerun { "the tests pass now" } else { "the cited tests passed" };
-    page.tone(Tone::Good, "accepted")
-        .line(format_args!(": {how} on these files, tree {}", claim.tree.sha256.short()));
+fn what_was_checked(page: &mut Page, claim: &ClaimPredicate) {
     let names = claim
         .files
         .iter()
         .map(|it| format!("{}{}", it.path, if it.deleted { " (deleted)" } else { "" }));
-    row(page, "sealed").line(some_of(names));
+    row(page, "files").line(some_of(names));
     for run in &claim.test_evidence {
         row(page, "tests").text(format_args!("{} by {}", run.tests, run.command));
         if !run.cwd.is_empty() {
@@ -235,5 +248,5 @@ fn accepted(page: &mut Page, claim: &ClaimPredicate) {
 }
 
 fn row<'a>(page: &'a mut Page, label: &str) -> &'a mut Page {
-    page.text("  ").cell(Tone::Faint, label, 7)
+    page.cell(Tone::Faint, label, 7)
 }

@@ -59,7 +59,7 @@ impl Report for InitReport {
         for step in plan.iter().flat_map(|plan| &plan.to_do) {
             page.text("  ").line(step);
         }
-        page.line("  run `proofgate run`, then commit");
+        page.line("  run `proofgate run`, then commit proofgate.toml");
         page.line("  run `proofgate replay` to see what it makes of your last 10 commits");
         if let Some(job) = job {
             job_steps(job, page);

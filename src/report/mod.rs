@@ -1,11 +1,11 @@
 //! The only code that prints: terminal, JSON, JUnit, Markdown and SARIF.
 
 pub(crate) mod clean;
-pub(crate) mod codes;
 mod console;
 pub(crate) mod drift;
 pub(crate) mod escape;
 pub(crate) mod evidence;
+pub(crate) mod explain;
 pub(crate) mod hook;
 pub(crate) mod init;
 pub(crate) mod log;

@@ -8,12 +8,12 @@ use indicatif::ProgressBar;
 use serde::Serialize;
 use serde_json::json;
 
-use super::run::{cut, live_line, tail};
-use super::{Console, Page, Report, Tone};
+use super::run::{activity, cut, live_line, tail};
+use super::{Console, Page, Report, Tone, review};
 use crate::error::wording::{count, some_of};
 use crate::error::{Diagnostics, Error, Exit};
 use crate::plan::Plan;
-use crate::proof::{Event, Verdict};
+use crate::proof::{Event, Verdict, only_names_findings};
 use crate::replay::{CommitOutcome, JudgedCommit, MergedCommit};
 
 const OUTCOME_WIDTH: usize = "needs approval".len();
@@ -40,7 +40,7 @@ impl<'a> ReplayProgress<'a> {
 
     pub(crate) fn show(&self, event: &Event<'_>) {
         if let Event::Running(node, step) = event {
-            self.live.set_message(format!("{node} ({})", step.name()));
+            self.live.set_message(format!("{node}: {}", activity(*step)));
         }
     }
 
@@ -85,17 +85,22 @@ fn lines_of(judged: &JudgedCommit) -> Page {
             page.hint(INDENT, &objection.hint);
         }
     }
-    for problem in judged.diagnostics.problems.iter().take(SHOWN) {
+    let problems: Vec<_> =
+        judged.diagnostics.problems.iter().filter(|it| !only_names_findings(it)).collect();
+    for problem in problems.iter().take(SHOWN) {
         page.line(format_args!("{indent}{}: {}", problem.code, cut(&problem.message, 200)));
         if judged.nodes.is_empty() {
             page.hint(INDENT, &problem.hint);
         }
     }
     for item in judged.review.iter().take(SHOWN) {
-        page.text(&indent).tone(Tone::Faint, cut(&item.to_string(), 200)).end();
+        let test = review::test_name(item).map(|test| format!(" {test}")).unwrap_or_default();
+        let finding =
+            format!("{} {}{test}: {}", item.finding.code, item.place(), item.finding.gist());
+        page.text(&indent).tone(Tone::Faint, cut(&finding, 200)).end();
     }
     let unshown = |all: usize| all.saturating_sub(SHOWN);
-    let more = unshown(judged.diagnostics.problems.len()) + unshown(judged.review.len());
+    let more = unshown(problems.len()) + unshown(judged.review.len());
     if more > 0 {
         page.text(&indent).tone(Tone::Faint, format_args!("and {more} more; see --json")).end();
     }
@@ -141,8 +146,8 @@ impl ReplayReport<'_> {
             *codes.entry(item.finding.code.to_string()).or_default() += 1;
         }
         let found: Vec<_> = codes.iter().map(|(code, number)| format!("{number} {code}")).collect();
-        let found = if found.is_empty() { "no findings".to_owned() } else { found.join(", ") };
-        page.line(format_args!("review: {found}"));
+        let found = if found.is_empty() { "none".to_owned() } else { found.join(", ") };
+        page.line(format_args!("findings: {found}"));
 
         let is_shown_by_a_test = |commit: &&JudgedCommit| {
             let mut changes = commit.nodes.iter().filter_map(|node| node.change.as_ref());
@@ -198,22 +203,13 @@ impl Report for ReplayReport<'_> {
         }
         let [passed, approval, failed, unverified] =
             CommitOutcome::ALL.map(|outcome| self.with_outcome(outcome));
-        page.end().tone(Tone::Strong, count(self.commits.len(), "commit")).line(format_args!(
-            ": {passed} passed, {approval} needed approval, {failed} failed, {unverified} unverified"
-        ));
-        self.show_review(page);
+        self.show_review(page.end());
         let total = self.duration().as_secs_f64();
         let each = total / self.commits.len().max(1) as f64;
         page.line(format_args!("cost: {total:.1}s in all, {each:.1}s for a commit"));
         let nodes = self.commits.iter().flat_map(|commit| &commit.nodes);
         super::hook::suggest_related_tests(page, self.plan, nodes);
 
-        if passed + approval == 0 && !self.commits.is_empty() {
-            page.hint(
-                0,
-                "see first that `proofgate run` passes, with the tests' dependencies installed",
-            );
-        }
         let unfit = self.commits.iter().filter(|it| !it.unfit_dependencies.is_empty()).count();
         if unfit > 0 {
             let commits = count(unfit, "commit");
@@ -221,6 +217,16 @@ impl Report for ReplayReport<'_> {
                 "dependencies: {commits} asked for others than those installed"
             ));
             page.hint(2, "give the plan a `[scratch] install` that works for their manifests");
+        }
+
+        page.end().tone(Tone::Strong, count(self.commits.len(), "commit")).line(format_args!(
+            ": {passed} passed, {approval} needed approval, {failed} failed, {unverified} unverified"
+        ));
+        if passed + approval == 0 && !self.commits.is_empty() {
+            page.tone(Tone::Strong, "next:");
+            page.line(
+                " see first that `proofgate run` passes, with the tests' dependencies installed",
+            );
         }
     }
 }

@@ -27,3 +27,12 @@ pub(crate) struct Options {
     pub(crate) max_calls: Option<usize>,
     pub(crate) timeline: bool,
 }
+
+/// Each `reason` for which a trace can be unavailable under the built-in rules, with its meaning.
+pub(crate) fn reasons() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let of_rules = [
+        ("unsupported_case_command", "the agent did something that the case's rules cannot judge"),
+        (TraceVerdict::UNDECIDED, "no check failed, but the trace does not decide them all"),
+    ];
+    capture::REASONS.iter().copied().chain(of_rules)
+}

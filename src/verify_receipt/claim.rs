@@ -25,10 +25,10 @@ pub(super) fn judge(
     let broken = claim.broken_seals(root, tree);
     let again = "run the tests again, and have a new claim accepted";
     if !broken.is_empty() {
-        let message = format!("{name} seals files that have changed since: {}", some_of(broken));
+        let message = format!("{name} names files that have changed since: {}", some_of(broken));
         diagnostics.problems.push(Problem::new(Code::StaleReceipt, message).hint(again));
     } else if claim.tree.sha256 != tree.digest() {
-        let message = format!("the files that {name} seals are intact, and others have changed");
+        let message = format!("the files that {name} names are intact, and others have changed");
         diagnostics.warnings.push(Problem::new(Code::StaleReceipt, message).hint(again));
     }
 
@@ -45,7 +45,7 @@ pub(super) fn judge(
 
     let counts = || claim.test_evidence.iter().map(|run| run.tests);
     let fault = if claim.files.is_empty() {
-        "seals no file"
+        "names no file"
     } else if counts().any(|counts| counts.failed > 0) {
         "cites a run in which tests failed"
     } else if counts().all(|counts| counts.passed == 0) {

@@ -88,7 +88,7 @@ impl Sealed {
         if !faults.is_empty() {
             let faults = wording::some_of(faults.iter().map(|fault| &fault.message));
             let message = format!("the step would leave the workflow invalid: {faults}");
-            let hint = "nothing was stored; `proofgate check` validates the plan";
+            let hint = "nothing was saved; `proofgate check` validates the plan";
             return Err(Problem::new(Code::InvalidState, message).hint(hint).into());
         }
         let bytes = state.to_bytes();

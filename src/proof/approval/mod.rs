@@ -21,6 +21,7 @@ use crate::workspace::{is_hosted_ci, is_reviewed_event};
 const SHORTEST_ACCEPT: usize = 32;
 /// How many changes get a message of their own.
 const MAX_MESSAGES: usize = 100;
+const ASKS_FOR_APPROVAL: &str = "`[review]` asks for approval of";
 const ALLOWED: &str = "allowed by `--accept-protected`; the receipt records that";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -38,6 +39,9 @@ pub(crate) struct Protected {
     pub(crate) digest: Digest,
     pub(crate) mode: ProtectedMode,
     pub(crate) accepted: bool,
+    /// How many of the `changes` are edits of the plan or of protected files.
+    #[serde(skip)]
+    pub(crate) edited_rules: usize,
 }
 
 /// The changes to the base's rules, and what stands in the way of knowing them.
@@ -69,8 +73,10 @@ pub(crate) fn rule_changes(
             return Ok(vec![Concern::of_content(description.to_owned(), plan.digest)]);
         }
         (Ok(base), None) => {
-            let message =
-                format!("the base ({}) has no plan, so nothing protects this one", base.target);
+            let message = format!(
+                "the base ({}) has no plan yet, so edits of the plan need no approval",
+                base.target
+            );
             diagnostics.warnings.push(Problem::new(Code::NoBasePlan, message));
         }
         (Err(missing), _)
@@ -140,12 +146,23 @@ pub(crate) fn settle(
     changes.extend(capped(described(&gated), MAX_LISTED, "more finding"));
     changes.extend(described(&uncompared));
     let Approval { digest, mode, accepted } = approval;
-    (!changes.is_empty()).then_some(Protected { changes, digest, mode, accepted })
+    (!changes.is_empty()).then_some(Protected {
+        changes,
+        digest,
+        mode,
+        accepted,
+        edited_rules: rule_changes.len(),
+    })
 }
 
 fn asking_for<'a>(items: impl Iterator<Item = &'a ReviewItem>) -> String {
     let places = some_of(items.map(|item| format!("{} at {}", item.finding.code, item.place())));
-    format!("`[review]` asks for approval of {places}")
+    format!("{ASKS_FOR_APPROVAL} {places}")
+}
+
+/// Whether `problem` stands for findings, and so says nothing to a reader who sees those.
+pub(crate) fn only_names_findings(problem: &Problem) -> bool {
+    problem.message.starts_with(ASKS_FOR_APPROVAL)
 }
 
 /// A concern for each test, so that a digest is of exactly these.

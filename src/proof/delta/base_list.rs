@@ -6,6 +6,7 @@ use crate::error::wording::{count, some_of};
 use crate::error::{Code, Problem, Result};
 use crate::lab::{Caveat, Edit, Side, Variant};
 use crate::proof::node::prover::{EarlyEnd, NodeProver, Ran, doubt, weigh};
+use crate::proof::outcome::{CACHED_BASE, NO_CHANGE};
 use crate::proof::rules::red::passes_in;
 use crate::proof::rules::suite::{Compared, inventory};
 use crate::proof::rules::{is_flaky, ran_to_its_end};
@@ -13,8 +14,6 @@ use crate::proof::{Objection, ProofStep};
 use crate::results::{self, Comparison, Results, Status, Test, TestId};
 use crate::review::missing_names;
 use crate::workspace::{ChangeKind, TreePath};
-
-pub(crate) const BASE_IS_HEAD: &str = "nothing ran on the base: it equals the head";
 
 #[derive(Default)]
 pub(crate) struct BaseList {
@@ -52,7 +51,7 @@ fn comparison(prover: &mut NodeProver<'_>, head: &Results) -> Result<Comparison,
         return Ok(results::compare(&[], &head.tests));
     }
     if prover.request.change()?.is_empty() {
-        prover.note(BASE_IS_HEAD);
+        prover.note(NO_CHANGE);
         return Ok(results::compare(&head.tests, &head.tests));
     }
     if let Some(tests) = lab.stored.earlier_in_part(node)
@@ -60,7 +59,7 @@ fn comparison(prover: &mut NodeProver<'_>, head: &Results) -> Result<Comparison,
         && needs_no_fresh_run(prover, &stored)
     {
         prover.base = Some(BaseList { tests, is_whole: true, awaited_the_change: false });
-        prover.note("the base's results are stored ones, from a run on the same files");
+        prover.note(CACHED_BASE);
         return Ok(stored);
     }
 
@@ -256,7 +255,7 @@ fn check_that_the_copy_works(
         return Ok(());
     }
     let message = format!(
-        "the base's failures may not be old, since these pass in the root and fail in any copy: {}",
+        "the base's failures may not be old, since these pass in the checkout and fail in any copy: {}",
         some_of(suspects)
     );
     Err(Objection::new(Code::BaseUnusable, ProofStep::Control, message).into())

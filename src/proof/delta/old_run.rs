@@ -202,7 +202,7 @@ impl OldRunner<'_> {
         let (ran, _) = prover.run_in_copy(step, &Side::Head.with(Edit::HeadsBuild), job)?;
         ran_to_its_end(prover.node, step, &ran.observed.ending)?;
         let results = ran.observed.results.filter(|it| it.counted() || it.did_not_load());
-        Ok(results.ok_or_else(|| unusable(step, "a copy of the head gives no results"))?)
+        Ok(results.ok_or_else(|| unusable(step, "a copy of the new code gives no results"))?)
     }
 
     fn run_once(

@@ -218,9 +218,9 @@ fn unchecked(
 fn rewritten_fact(rewrite: Rewrite, record: &TestRecord) -> &'static str {
     match rewrite {
         Rewrite::Fails if record.on_base.is_some_and(Status::is_failure) => {
-            "its old version fails on this code, as it did before the change"
+            "it was changed to pass: its old version fails on the new code, as it did before"
         }
-        Rewrite::Fails => "its old version fails on this code",
+        Rewrite::Fails => "it was changed to fit the new code, on which its old version fails",
         Rewrite::BeyondNames => {
             "its old version cannot run on this code, and more than names changed"
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 use crate::digest::Digest;
-use crate::error::{Diagnostics, Exit, Result};
+use crate::error::{Code, Diagnostics, Exit, Result};
 use crate::plan::Plan;
 use crate::process::{Runner, interrupt};
 use crate::proof::context::{Against, ProofRequest, RunContext, with_syntax};
@@ -49,6 +49,14 @@ impl Run {
                 .iter()
                 .all(|node| node.verdict == Verdict::Blocked || node.exit() == Exit::Success);
         if exit == Exit::Unverified && only_blocked { Exit::NotProved } else { exit }
+    }
+
+    /// Whether a reviewer's approval is all that keeps it from passing.
+    pub(crate) fn only_needs_approval(&self) -> bool {
+        let problems = &self.diagnostics.problems;
+        !problems.is_empty()
+            && problems.iter().all(|problem| problem.code == Code::ProtectedChange)
+            && self.nodes.iter().all(|node| node.exit() == Exit::Success)
     }
 
     /// How many nodes have each verdict.

@@ -103,7 +103,7 @@ pub(crate) fn against_baseline(
         && let Some(objection) = inexcusable(prover.node, &head.positive.observed)
     {
         standing.failure = Some(FailureAge::New(Some(
-            "the failed tests are old, but that does not excuse this".into(),
+            "the tests failed before too, but that does not explain this".into(),
         )));
         judged = Err(objection);
     }

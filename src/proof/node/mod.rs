@@ -134,7 +134,7 @@ fn run_on_head(prover: &mut NodeProver<'_>) -> Result<BothSides> {
     let positive = match prover.request.options.passed_already.get(&node.id) {
         Some(counts) if !must_run && !needs_the_list_of_tests(prover, *counts) => {
             prover.report.tests = *counts;
-            prover.note("the positive did not run again: a recorded execution passed on this tree");
+            prover.note("the command did not run again: a recorded run passed on these files");
             let observed =
                 Observed { ending: Ending::Exited { exit: 0 }, blank: false, results: None };
             Ran { observed, log: Log::default(), coverage: None }

@@ -262,7 +262,7 @@ impl<'a> NodeProver<'a> {
                 Objection::new(
                     Code::BaseUnusable,
                     None,
-                    format!("no scratch copy could be made: {error}"),
+                    format!("no copy of the project could be made: {error}"),
                 )
                 .hint(hint)
             }
@@ -278,8 +278,9 @@ impl<'a> NodeProver<'a> {
             .hint("make it undo the change as the code is now"),
             Err(Unusable::ReadTheHead(files)) => {
                 let (subject, files) = (step.subject(), some_of(files));
-                let message =
-                    format!("{subject} asked for the head's {files}, so it did not test the copy");
+                let message = format!(
+                    "{subject} asked for the checkout's {files}, so it did not test the copy"
+                );
                 Objection::new(Code::BaseUnusable, step, message).hint(LOAD_FROM_THE_COPY)
             }
         };

@@ -70,12 +70,12 @@ pub(crate) fn record_comparison(prover: &mut NodeProver<'_>, head: &Observed, co
     let judged = suite::judge(rule, &head.ending, results, compared);
     if let Ok(excused) = &judged {
         for (code, what, tests) in [
-            (Code::FlakyTest, "listed as flaky", &excused.flaky),
-            (Code::OldFailures, "already failing on the base", &excused.old),
+            (Code::FlakyTest, "which the plan lists as flaky", &excused.flaky),
+            (Code::OldFailures, "as before the change", &excused.old),
         ] {
             if !tests.is_empty() {
                 let message =
-                    format!("excused {} {what}: {}", count(tests.len(), "test"), some_of(tests));
+                    format!("{} failed, {what}: {}", count(tests.len(), "test"), some_of(tests));
                 prover.warn(Problem::new(code, message));
             }
         }

@@ -2,8 +2,9 @@
 
 use crate::error::Code;
 use crate::error::wording::some_of;
-use crate::proof::delta::base_list::{self, BASE_IS_HEAD};
+use crate::proof::delta::base_list;
 use crate::proof::node::prover::{EarlyEnd, NodeProver, weigh};
+use crate::proof::outcome::NO_CHANGE;
 use crate::proof::red::new_api;
 use crate::proof::red::run::{RedAnswer, RedQuestion, Stakes};
 use crate::proof::red::test_side::TestSide;
@@ -76,7 +77,7 @@ fn measure(
 ) -> Result<Option<NoRed>, EarlyEnd> {
     prover.report.change.get_or_insert_default();
     if tests.change.is_empty() {
-        prover.note(BASE_IS_HEAD);
+        prover.note(NO_CHANGE);
     }
     if tests.is_unchanged() && stakes == Stakes::Advice {
         return Ok(None);
@@ -92,6 +93,8 @@ fn measure(
         prover.advise(Objection { message, ..objection.clone() });
     }
     let adds_no_test = compared.made().is_some_and(|comparison| comparison.added.is_empty());
+    let only_removes_tests =
+        adds_no_test && compared.made().is_some_and(|comparison| !comparison.removed.is_empty());
     if tests.is_all_of_the_change() {
         list_new_tests_that_pass(prover, head, head, compared);
         return Ok(if adds_no_test { None } else { Some(never_red(None)) });
@@ -110,6 +113,8 @@ fn measure(
         Ok(witnesses) => {
             return Ok(credit(prover, witnesses, &answer, syntax).err().map(NoRed::Passes));
         }
+        // That tests were removed is news enough.
+        Err(NoRed::Passes(_)) if stakes == Stakes::Advice && only_removes_tests => return Ok(None),
         Err(NoRed::Passes(objection)) => return Ok(Some(never_red(objection.step))),
         Err(NoRed::WrongCause(objection)) => objection.clone(),
         Err(other) => return Ok(Some(other.clone())),

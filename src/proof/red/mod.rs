@@ -31,7 +31,9 @@ pub(crate) fn prove(
             Ok(require_red(prover, answer).map_err(Objection::from)?)
         }
         Without::Fix { .. } if prover.request.has_landed(prover.node) => {
-            prover.note("the red run was skipped: the base has this node, so its fix has landed");
+            prover.note(
+                "no run without the change was made: the base has this node, so its fix has landed",
+            );
             Ok(())
         }
         Without::Fix { .. } => prove_fix(prover, head, compared),
@@ -50,7 +52,7 @@ fn prove_fix(
 ) -> Result<(), EarlyEnd> {
     let change = prover.request.change()?;
     if change.is_empty() {
-        let message = "the head equals the base, so there is no change to fail without";
+        let message = "nothing changed since the base, so no test can fail without the change";
         let hint = "name the commit before the fix with `--base REV`";
         return Err(Objection::new(Code::NeverRed, None, message).hint(hint).into());
     }

@@ -46,7 +46,7 @@ pub(crate) fn judge(
             Err(Objection::new(
                 Code::PositiveFailed,
                 ProofStep::Positive,
-                format!("the positive command {}", positive.ending),
+                format!("the command {}", positive.ending),
             )),
             None,
         ),
@@ -55,7 +55,7 @@ pub(crate) fn judge(
                 Objection::new(
                     Code::BlankOutput,
                     ProofStep::Positive,
-                    "the positive command exited 0 and printed nothing",
+                    "the command exited 0 and printed nothing",
                 )
             };
             (Ok(()), (positive.blank && !node.silent).then(blank))
@@ -83,7 +83,7 @@ pub(crate) fn judge(
         }
         (Ok(()), Some(true)) if positive.ending.is_success() || doubt.is_none() => {
             let message =
-                "the positive command succeeded, yet the negative found the failure (it exited 0)";
+                "the command succeeded, yet its `negative` found the failure (it exited 0)";
             Err(Objection::new(Code::ProofInconclusive, ProofStep::Negative, message))
         }
         (Ok(()), _) => doubt.map_or(Ok(()), Err),
@@ -94,7 +94,7 @@ pub(crate) fn judge(
 pub(super) fn hidden_by_excuses(node: &Node, ending: &Ending) -> Option<Objection> {
     (!ending.is_success() && shell::goes_on_after_tests(&node.positive)).then(|| {
         let message = format!(
-            "the positive command {ending} with excused failures, so what follows the tests may have failed or not run"
+            "the command {ending} with only old or flaky failures, so what follows the tests may have failed or not run"
         );
         Objection::new(Code::TestsIncomplete, ProofStep::Positive, message)
             .hint("end the command with its tests, and move the rest to a node of its own")
@@ -103,7 +103,7 @@ pub(super) fn hidden_by_excuses(node: &Node, ending: &Ending) -> Option<Objectio
 
 fn bailed(node: &Node, positive: &Observed) -> Option<Objection> {
     positive.results.as_ref().is_some_and(|results| may_have_bailed(node, results)).then(|| {
-        let message = "mocha may have stopped at the excused failure";
+        let message = "mocha may have stopped at the old or flaky failure";
         Objection::new(Code::TestsIncomplete, ProofStep::Positive, message)
             .hint("add `--no-bail` to mocha")
     })

@@ -56,7 +56,7 @@ pub(crate) fn judge(
     };
     let Some(results) = &red.results else { return wrong("its results were not read") };
     if red.ending.is_success() && !matches!(results.outcome, Outcome::Fail | Outcome::BuildError) {
-        return never("the positive command succeeds without the change too");
+        return never("the command succeeds without the change too");
     }
 
     let passes_on_head = passes_in(head);
@@ -127,7 +127,7 @@ pub(crate) fn confirm(
         witnesses.retain(|test| passes.as_ref().is_some_and(|passes| passes(test)));
         !witnesses.is_empty()
     };
-    let message = "what fails without the change also fails in a copy of the head, so the copy lacks something else";
+    let message = "what fails without the change also fails in a copy of the new code, so the copy lacks something else";
     if confirmed {
         Ok(witnesses)
     } else {

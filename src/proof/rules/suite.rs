@@ -101,7 +101,7 @@ fn no_failures(
         .collect();
     if !regressed.is_empty() {
         let message = format!(
-            "{} passed on the base and failed now: {}",
+            "{} passed without the change and failed with it: {}",
             count(regressed.len(), "test"),
             some_of(regressed)
         );
@@ -151,14 +151,17 @@ fn ran_whole(
     } else if has_no_pass && !is_a_part {
         let message = match results.counts.skipped + results.counts.failed {
             0 => "no test ran".to_owned(),
-            others => format!("no test passed: {} skipped or excused", count(others, "test")),
+            others => format!(
+                "no test passed: {} skipped, flaky or failing from before",
+                count(others, "test")
+            ),
         };
         Err(Objection::new(Code::NoTests, ProofStep::Positive, message))
     } else if !status_is_explained {
         Err(Objection::new(
             Code::PositiveFailed,
             ProofStep::Positive,
-            format!("the positive command {ending}"),
+            format!("the command {ending}"),
         ))
     } else if let Some(gap) = &results.gap {
         Err(Objection::new(Code::TestsIncomplete, ProofStep::Positive, gap.what.clone())
@@ -232,12 +235,8 @@ pub(crate) fn means_no_failure(ending: &Ending) -> bool {
 /// A failure that is no named test's. The results refute it even where the status does not.
 fn failure(ending: &Ending, cause: &str) -> Objection {
     let reason = if ending.is_success() { Code::TestsFailed } else { Code::PositiveFailed };
-    Objection::new(
-        reason,
-        ProofStep::Positive,
-        format!("the positive command {ending}, and {cause}"),
-    )
-    .hint(Code::PositiveFailed.remedy())
+    Objection::new(reason, ProofStep::Positive, format!("the command {ending}, and {cause}"))
+        .hint(Code::PositiveFailed.remedy())
 }
 
 pub(crate) fn unreadable(results: &Results, lack: &str) -> Objection {

@@ -22,7 +22,7 @@ pub(crate) fn suggest_related_tests<'a>(
         && plan.hook.scope.is_none()
     {
         let took = took.as_secs_f64();
-        page.hint(
+        page.end().hint(
             0,
             format_args!(
                 "`{id}` takes {took:.0}s; with `[hook] scope = \"related\"`, an agent's stop runs only the tests that its change can reach"

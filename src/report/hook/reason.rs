@@ -7,7 +7,7 @@ use crate::error::wording::some_of;
 use crate::hook::{BLOCK_HEADLINE, Block, NewFailure};
 use crate::proof::{CommandRecord, Objection, ReviewItem};
 use crate::report::run::{cut, headline, telling_commands};
-use crate::report::{Page, review};
+use crate::report::{Page, Tone, review};
 use crate::review::FindingCode;
 
 const SHOWN_FAILURES: usize = 3;
@@ -38,7 +38,7 @@ pub(super) fn of(block: &Block) -> String {
     if block.is_repeated {
         page.end().line(
             "No file has changed since the last stop, so nothing ran again. \
-             If you have mended this elsewhere, as by starting a service, run the command above first.",
+             If you have fixed this elsewhere, as by starting a service, run the command above first.",
         );
     }
     if block.is_last {
@@ -138,7 +138,14 @@ fn reproduction(failure: &NewFailure, command: &CommandRecord) -> String {
 /// `may_stay` is false beside a failure, which no explanation lets through.
 fn show_questioned(page: &mut Page, items: &[ReviewItem], may_stay: bool) {
     page.end().line("A reviewer would question this:");
-    review::list(page, items, SHOWN_FINDINGS, "`proofgate run` lists more");
+    review::list(
+        page,
+        (Tone::Plain, "finding"),
+        items,
+        SHOWN_FINDINGS,
+        "`proofgate run` lists more",
+    );
+    page.end();
     let is_gap = |item: &ReviewItem| item.finding.code == FindingCode::UnnoticedChange;
     let is_unchecked = |item: &ReviewItem| item.finding.code == FindingCode::TestUnchecked;
     let is_uncovered = |item: &ReviewItem| item.finding.code == FindingCode::UncoveredChange;
@@ -153,7 +160,7 @@ fn show_questioned(page: &mut Page, items: &[ReviewItem], may_stay: bool) {
         ),
         (
             items.iter().any(is_gap),
-            "For an unnoticed_change, add a test that fails with the line so altered.",
+            "For an unnoticed_change, add a test that fails when the line is changed as shown.",
         ),
         (
             items.iter().any(is_uncovered),

@@ -2,13 +2,17 @@
 
 mod annotations;
 mod sarif;
+mod terminal;
 
+use super::Tone;
 use super::escape::{markdown_block, markdown_code, markdown_prose};
-use super::{Page, Tone};
 use crate::error::wording::cut;
-use crate::proof::{Protected, Review, ReviewItem};
+use crate::proof::{Protected, ReviewItem};
 pub(crate) use annotations::annotations;
 pub(crate) use sarif::sarif;
+pub(crate) use terminal::{
+    ApprovalState, choose_next_step, counts_for_a_reviewer, list, show, show_coverage, test_name,
+};
 
 /// How many findings of a section a terminal lists, and a summary.
 pub(super) const LISTED: usize = 20;
@@ -32,39 +36,6 @@ fn sections<'a>(
 
 fn is_approved(protected: Option<&Protected>) -> bool {
     protected.is_some_and(|protected| protected.accepted)
-}
-
-pub(crate) fn show(page: &mut Page, items: &[ReviewItem], protected: Option<&Protected>) {
-    for (heading, tone, items) in sections(items, protected) {
-        page.end().tone(tone, heading).end();
-        list(page, items, LISTED, "`--json` lists all");
-    }
-}
-
-pub(crate) fn show_coverage(page: &mut Page, review: &Review) {
-    if let Some(coverage) = &review.coverage {
-        page.end().tone(Tone::Strong, "patch coverage").text(": ").line(coverage);
-    }
-}
-
-/// The first `most` of `items`, each with the lines that it is about. `rest` says where the others are.
-pub(crate) fn list(page: &mut Page, items: &[ReviewItem], most: usize, rest: &str) {
-    let (shown, others) = items.split_at(items.len().min(most));
-    let width = shown.iter().map(|item| item.finding.code.as_str().len()).max().unwrap_or(0);
-    for item in shown {
-        page.text("  ").cell(Tone::Strong, item.finding.code, width).cell(
-            Tone::Plain,
-            item.place(),
-            0,
-        );
-        page.line(cut(&item.statement(), LONGEST_STATEMENT));
-        for line in &item.finding.detail {
-            page.text("      ").tone(Tone::Faint, line).end();
-        }
-    }
-    if !others.is_empty() {
-        page.line(format_args!("  and {} more; {rest}", others.len()));
-    }
 }
 
 /// Blocks of Markdown.

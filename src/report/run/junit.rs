@@ -63,7 +63,8 @@ impl Case {
         let mut lines = vec![node.evidence.clone()];
         lines.extend(node.notes.iter().cloned());
         for group in node.change.iter().flat_map(change::groups) {
-            lines.extend(group.tests.iter().map(|test| format!("{}: {test}", group.label)));
+            lines.push(format!("{}:", group.phrase()));
+            lines.extend(group.tests.iter().map(|test| format!("  {test}")));
         }
         lines.extend(node.blamed().map(|command| format!("$ {}", command.command)));
         lines.extend(tail(node));

@@ -1,6 +1,7 @@
 //! A run as a Markdown summary, for the reviewer of a pull request.
 
-use super::{change, headline, outcome, remarks, tail, tally};
+use super::conclusion::{outcome, reasons};
+use super::{change, headline, remarks, tail};
 use crate::error::Problem;
 use crate::proof::{NodeReport, Run, Verdict};
 use crate::report::escape::{markdown_block, markdown_code, markdown_prose, markdown_text};
@@ -11,7 +12,7 @@ const MAX_BYTES: usize = 512 * 1024;
 const LISTED: usize = 100;
 
 pub(crate) fn markdown(run: &Run) -> String {
-    let mut blocks = vec![format!("## proofgate {}: {}\n", outcome(run).1, tally(run))];
+    let mut blocks = vec![format!("## proofgate {}: {}\n", outcome(run).1, reasons(run))];
     blocks.extend(review::markdown(&run.review.items, run.protected.as_ref()));
     if let Some(coverage) = &run.review.coverage {
         blocks.push(format!("\n**Patch coverage:** {}\n", markdown_prose(&coverage.to_string())));
@@ -56,13 +57,12 @@ fn row(node: &NodeReport) -> String {
 
 fn changes(node: &NodeReport) -> Option<String> {
     let groups = Some(change::groups(node.change.as_ref()?)).filter(|groups| !groups.is_empty())?;
-    let mut block =
-        format!("\n**`{}`: {}**\n\n| | Test |\n|---|---|\n", node.id, change::sentence(&groups));
+    let mut block = format!("\n**`{}`: {}**\n\n| | Test |\n|---|---|\n", node.id, "");
     for group in groups {
         let rest = group.tests.len().saturating_sub(LISTED);
         let more = (rest > 0).then(|| format!("and {rest} more"));
         for test in group.tests.iter().take(LISTED).map(|test| markdown_code(test)).chain(more) {
-            block += &format!("| {} | {test} |\n", group.label);
+            block += &format!("| {} | {test} |\n", group.phrase());
         }
     }
     Some(block)

@@ -1,6 +1,7 @@
 //! What a run found: as it goes, at its end, and for CI.
 
 mod change;
+mod conclusion;
 mod junit;
 mod markdown;
 mod progress;
@@ -19,7 +20,7 @@ use crate::proof::{CommandRecord, NodeReport, ProofStep, Run, Verdict};
 pub(crate) use junit::junit;
 pub(crate) use markdown::markdown;
 pub(crate) use progress::Progress;
-pub(super) use progress::live_line;
+pub(super) use progress::{activity, live_line};
 
 /// How much of a failed command's output is shown.
 const TAIL_LINES: usize = 20;
@@ -60,33 +61,36 @@ impl Report for RunReport<'_> {
     }
 
     fn page(&self, page: &mut Page) {
-        let run = self.run;
-        show_details(page, run, self.plan);
-        let (tone, outcome) = outcome(run);
-        page.end().tone(tone, outcome).text(": ").text(tally(run));
-        match self.plan.nodes.len() - run.nodes.len() {
-            0 => page.end(),
-            others => {
-                page.line(format_args!("; the plan's other {} did not run", count(others, "node")))
-            }
-        };
-        if let Some(receipt) = self.receipt {
-            page.tone(Tone::Faint, format_args!("receipt: {}", nearby(receipt).display())).end();
-        }
-        super::hook::suggest_related_tests(page, self.plan, run.nodes.iter());
+        self.page_with(page, |_| {});
     }
 }
 
-/// What the change did to the tests, why nodes are not proved, and the findings.
+impl RunReport<'_> {
+    /// `more` is what the command has to add before the outcome.
+    pub(super) fn page_with(&self, page: &mut Page, more: impl FnOnce(&mut Page)) {
+        conclusion::choose_next_step(page, self.run);
+        super::hook::suggest_related_tests(page, self.plan, self.run.nodes.iter());
+        show_details(page, self.run, self.plan);
+        page.end();
+        more(page);
+        if let Some(receipt) = self.receipt {
+            page.detail(format_args!("receipt: {}", nearby(receipt).display()));
+        }
+        conclusion::show(page, self.run, self.plan);
+    }
+}
+
+/// What the change did to the tests, then warnings, requests for approval and failures, so that
+/// what matters most is nearest the prompt.
 pub(crate) fn show_details(page: &mut Page, run: &Run, plan: &Plan) {
-    review::show(page, &run.review.items, run.protected.as_ref());
-    review::show_coverage(page, &run.review);
     for node in &run.nodes {
-        change::show(page, node);
+        change::show(page, node, &run.review.items);
         if let Some(probes) = node.probes {
             page.end().tone(Tone::Strong, &node.id).text(": ").line(probes);
         }
     }
+    review::show_coverage(page, &run.review);
+    review::show(page, &run.review.items, run.protected.as_ref(), &run.diagnostics);
     for node in &run.nodes {
         show_objection(page, node);
         if let Some(names) = plan.nodes.get(&node.id).and_then(|it| node.withheld_variables(it)) {
@@ -96,19 +100,24 @@ pub(crate) fn show_details(page: &mut Page, run: &Run, plan: &Plan) {
             page.hint(2, hint);
         }
     }
-    if run.diagnostics != Diagnostics::default() {
-        page.end().diagnostics(&run.diagnostics);
-    }
 }
 
 /// Why a node that ran is not proved: the command, the tail of its output, and what to do next.
-pub(crate) fn show_objection(page: &mut Page, node: &NodeReport) {
+fn show_objection(page: &mut Page, node: &NodeReport) {
     let Some(objection) = node.objection.as_ref().filter(|_| node.verdict != Verdict::Blocked)
     else {
         return;
     };
-    page.end().tone(tone_of(node), format_args!("{}[{}]", node.verdict, objection.reason));
-    page.text(' ').tone(Tone::Strong, &node.id).text(": ").line(&objection.message);
+    let (tone, label) = match node.waiver {
+        Some(_) => (Tone::Doubt, "waived"),
+        None => (Tone::Bad, "error"),
+    };
+    page.end().tone(tone, format_args!("{label}[{}]", objection.reason));
+    page.text(": ").tone(Tone::Strong, &node.id).text(": ").line(&objection.message);
+    // A test's name says what is wanted; a command's status does not.
+    if node.tests.is_none() {
+        page.text("  it must show: ").line(headline(&node.evidence));
+    }
     for (command, output) in telling_commands(node) {
         for (index, line) in command.command.trim().lines().enumerate() {
             page.text("  ")
@@ -169,24 +178,39 @@ pub(crate) fn headline(evidence: &str) -> String {
     cut(&evidence.split_whitespace().collect::<Vec<_>>().join(" "), 160)
 }
 
-pub(crate) fn tone_of(node: &NodeReport) -> Tone {
-    match node.verdict {
-        Verdict::Proved => Tone::Good,
-        Verdict::Refuted => Tone::Bad,
-        Verdict::Inconclusive | Verdict::Unavailable | Verdict::Blocked => Tone::Doubt,
-        Verdict::Exempt | Verdict::Unaffected => Tone::Faint,
+/// What became of a node, as in "1 test failed, 40 passed".
+fn result_of(node: &NodeReport) -> (Tone, String) {
+    let skipped = node.tests.map(|tests| tests.skipped).filter(|skipped| *skipped > 0);
+    let skipped = skipped.map(|skipped| format!(", {skipped} skipped")).unwrap_or_default();
+    let tests = node.tests.map(|tests| match tests.failed {
+        0 => format!("{} passed{skipped}", count(tests.passed, "test")),
+        failed => format!("{} failed, {} passed{skipped}", count(failed, "test"), tests.passed),
+    });
+    let has_failed_tests = node.tests.is_some_and(|tests| tests.failed > 0);
+    let (tone, word) = match node.verdict {
+        Verdict::Proved => return (Tone::Plain, tests.unwrap_or("check passed".to_owned())),
+        Verdict::Refuted if has_failed_tests => return (Tone::Bad, tests.unwrap_or_default()),
+        Verdict::Refuted => (Tone::Bad, "failed"),
+        Verdict::Inconclusive => (Tone::Doubt, "not proved"),
+        Verdict::Unavailable => (Tone::Doubt, "no answer"),
+        Verdict::Blocked => (Tone::Doubt, "not run"),
+        Verdict::Exempt | Verdict::Unaffected => (Tone::Faint, "not run"),
+    };
+    match tests.filter(|_| node.tests.is_some_and(|tests| tests.total() > 0)) {
+        Some(tests) => (tone, format!("{word}; {tests}")),
+        None => (tone, word.to_owned()),
     }
 }
 
-/// What is worth knowing about a node beside its verdict.
+/// What is worth knowing about a node beside its result.
 fn remarks(node: &NodeReport) -> Vec<String> {
-    let mut remarks: Vec<String> = node.tests.iter().map(ToString::to_string).collect();
+    let mut remarks = Vec::new();
     remarks.extend(match (node.verdict, &node.objection) {
         (Verdict::Blocked, Some(objection)) => Some(objection.message.clone()),
-        (Verdict::Exempt, _) => Some("nothing ran: it is older than proofs".to_owned()),
-        (Verdict::Unaffected, _) if !node.notes.is_empty() => Some("nothing ran".to_owned()),
-        (Verdict::Unaffected, _) => Some("nothing ran: the change is outside its paths".to_owned()),
-        _ if node.reused => Some("reused: it passed before on the same inputs".to_owned()),
+        (Verdict::Exempt, _) => Some("its document is older than proofs".to_owned()),
+        (Verdict::Unaffected, _) if !node.notes.is_empty() => None,
+        (Verdict::Unaffected, _) => Some("the change is outside its paths".to_owned()),
+        _ if node.reused => Some("reused from a run on the same inputs".to_owned()),
         _ => None,
     });
     remarks.extend(
@@ -194,34 +218,8 @@ fn remarks(node: &NodeReport) -> Vec<String> {
             .as_ref()
             .map(|part| format!("{} of {}", part.files.len(), count(part.listed, "test file"))),
     );
-    remarks.extend(node.probes.map(|probes| probes.to_string()));
     remarks.extend(node.waiver.as_ref().map(|_| "waived".to_owned()));
     remarks
-}
-
-fn outcome(run: &Run) -> (Tone, &'static str) {
-    match run.exit() {
-        Exit::Success => (Tone::Good, "passed"),
-        Exit::Unverified => (Tone::Doubt, "could not verify"),
-        _ => (Tone::Bad, "failed"),
-    }
-}
-
-/// "2 proved, 1 refuted, 1 error".
-fn tally(run: &Run) -> String {
-    let mut parts: Vec<String> =
-        run.counts().into_iter().map(|(verdict, number)| format!("{number} {verdict}")).collect();
-    match run.nodes.iter().filter(|node| node.waiver.is_some()).count() {
-        0 => {}
-        waived => parts.push(format!("{waived} of them waived")),
-    }
-    if !run.diagnostics.problems.is_empty() {
-        parts.push(count(run.diagnostics.problems.len(), "error"));
-    }
-    if !run.review.items.is_empty() {
-        parts.push(count(run.review.items.len(), "finding"));
-    }
-    if parts.is_empty() { "no node was chosen".to_owned() } else { parts.join(", ") }
 }
 
 fn seconds(milliseconds: u64) -> f64 {

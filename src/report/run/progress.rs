@@ -1,4 +1,4 @@
-//! A line for each node as it finishes and, on a terminal, a live line for those that run.
+//! A line for each node as it finishes. What runs is a live line on a terminal, and a line for each step in a CI log.
 
 use std::collections::BTreeMap;
 use std::io::IsTerminal;
@@ -7,15 +7,18 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 
-use super::{headline, remarks, seconds, tone_of};
+use super::{headline, remarks, result_of, seconds};
 use crate::error::wording::count;
 use crate::plan::NodeId;
 use crate::probe::{ProbeProgress, ProbeStage};
-use crate::proof::{Event, NodeReport, ProofStep, Verdict};
+use crate::proof::{Event, NodeReport, ProofStep};
 use crate::report::{Console, Page, Tone};
+use crate::workspace::is_hosted_ci;
 
 pub(crate) struct Progress<'a> {
     console: &'a Console,
+    /// Whether each step gets a line as it starts.
+    logs_steps: bool,
     state: Mutex<State>,
 }
 
@@ -28,7 +31,9 @@ struct State {
 
 impl<'a> Progress<'a> {
     pub(crate) fn new(console: &'a Console) -> Self {
-        Self { console, state: Mutex::default() }
+        let is_ci = std::env::var_os("CI").is_some() || is_hosted_ci();
+        let logs_steps = is_ci && !console.is_json() || console.page().is_verbose();
+        Self { console, logs_steps, state: Mutex::default() }
     }
 
     pub(crate) fn show(&self, event: Event<'_>) {
@@ -36,13 +41,21 @@ impl<'a> Progress<'a> {
         match event {
             Event::Planned(nodes) => {
                 state.id_width = nodes.iter().map(|node| node.id.as_str().len()).max().unwrap_or(0);
-                state.live = std::io::stderr().is_terminal().then(|| live_line(nodes.len()));
+                let is_watched = std::io::stderr().is_terminal() && !self.logs_steps;
+                state.live = is_watched.then(|| live_line(nodes.len()));
             }
             Event::Probing(progress) => return self.show_probing(&mut state, progress),
-            Event::Running(node, step) => drop(state.running.insert(node.clone(), step)),
+            Event::Running(node, step) => {
+                let is_new = state.running.insert(node.clone(), step) != Some(step);
+                if is_new && self.logs_steps {
+                    let mut page = Page::default();
+                    page.cell(Tone::Faint, node, state.id_width).tone(Tone::Faint, activity(step));
+                    self.console.log(page.end());
+                }
+            }
             Event::Finished(node) => {
                 state.running.remove(&node.id);
-                let page = line_of(node, state.id_width);
+                let page = line_of(node, state.id_width, self.console.page());
                 match &state.live {
                     Some(live) => {
                         live.suspend(|| self.console.show(&page));
@@ -53,7 +66,8 @@ impl<'a> Progress<'a> {
             }
         }
         if let Some(live) = &state.live {
-            let running = state.running.iter().map(|(id, step)| format!("{id} ({})", step.name()));
+            let running =
+                state.running.iter().map(|(id, step)| format!("{id}: {}", activity(*step)));
             live.set_message(running.collect::<Vec<_>>().join(", "));
         }
     }
@@ -116,22 +130,39 @@ fn seconds_until(deadline: Instant) -> f64 {
     deadline.saturating_duration_since(Instant::now()).as_secs_f64().ceil()
 }
 
-fn line_of(node: &NodeReport, id_width: usize) -> Page {
-    let verdict_width = Verdict::Inconclusive.name().len();
-    let ran = !node.commands.is_empty() && !node.reused;
-    let took = if ran { format!("{:.2}s", seconds(node.duration_ms)) } else { String::new() };
-    let mut page = Page::default();
-    page.cell(tone_of(node), node.verdict, verdict_width)
-        .cell(Tone::Strong, &node.id, id_width)
-        .cell(Tone::Faint, format_args!("{took:>7}"), 0)
-        .text(headline(&node.evidence));
-    let remarks = remarks(node);
+/// What a node does during `step`.
+pub(in crate::report) fn activity(step: ProofStep) -> &'static str {
+    match step {
+        ProofStep::Positive => "running its command",
+        ProofStep::Retry => "running the failed tests again",
+        ProofStep::Negative => "running its negative command",
+        ProofStep::Setup => "setting up a copy",
+        ProofStep::Base => "running the old tests on the old code",
+        ProofStep::OldTests => "running the old tests on the new code",
+        ProofStep::Break => "undoing the change in a copy",
+        ProofStep::Red => "running the new tests on the old code",
+        ProofStep::Control => "checking that the tests pass in a copy",
+        ProofStep::Probe => "running the tests in a copy, before the probes",
+    }
+}
+
+fn line_of(node: &NodeReport, id_width: usize, mut page: Page) -> Page {
+    let (tone, result) = result_of(node);
+    page.cell(Tone::Strong, &node.id, id_width).tone(tone, result);
+    let mut remarks = remarks(node);
+    if !node.commands.is_empty() && !node.reused {
+        remarks.push(format!("{:.1}s", seconds(node.duration_ms)));
+    }
     if !remarks.is_empty() {
         page.text(' ').tone(Tone::Faint, format_args!("({})", remarks.join("; ")));
     }
     page.end();
+    let indent = " ".repeat(id_width + 2);
+    page.detail(format_args!("{indent}{}: {}", node.verdict, headline(&node.evidence)));
     for note in &node.notes {
-        page.cell(Tone::Plain, "", verdict_width).tone(Tone::Faint, note).end();
+        if page.is_verbose() || !NodeReport::is_routine(note) {
+            page.text(&indent).tone(Tone::Faint, note).end();
+        }
     }
     page
 }

@@ -13,7 +13,7 @@ use crate::trace::{
 };
 
 const UNAVAILABLE_HINT: &str =
-    "check the arguments, or record the trace again; docs/traces.md explains each reason";
+    "check the arguments, or record the trace again; `proofgate explain traces` says what it needs";
 const UNKNOWN_HINT: &str =
     "`--timeline` shows what the trace leaves open; an unknown result is never a pass";
 
@@ -125,7 +125,7 @@ impl Report for TraceOutcome {
             wording::count(self.calls, "call")
         ));
         if passed != Truth::True && self.timeline.is_none() && self.calls > 0 {
-            page.hint(2, "`--timeline` shows the calls in order");
+            page.tone(Tone::Strong, "next:").line(" `--timeline` shows the calls in order");
         }
     }
 }

@@ -26,26 +26,26 @@ impl Report for VerificationReport<'_> {
     }
 
     fn page(&self, page: &mut Page) {
-        let Verification { tree, receipts, nodes, diagnostics, .. } = self.0;
+        let Verification { receipts, nodes, diagnostics, review, .. } = self.0;
         let width = receipts.iter().map(|receipt| receipt.file.len()).max().unwrap_or(0);
         for receipt in receipts {
             page.cell(Tone::Strong, &receipt.file, width).line(description(receipt));
         }
+        let obstacles = diagnostics.problems.iter().map(|it| (it.code, it.hint.as_str()));
+        review::choose_next_step(page, obstacles.collect(), &review.items);
+        review::show_coverage(page, review);
         // The errors and warnings say what became of the findings that need approval.
-        if !self.0.review.items.is_empty() {
-            page.end().tone(Tone::Doubt, "lines that no test runs").end();
-            review::list(page, &self.0.review.items, review::LISTED, "`--json` lists all");
-        }
-        review::show_coverage(page, &self.0.review);
-        if !receipts.is_empty() {
-            page.end();
-        }
-        if *diagnostics != Diagnostics::default() {
-            page.diagnostics(diagnostics).end();
-        }
+        review::list(
+            page,
+            (Tone::Doubt, "finding"),
+            &review.items,
+            review::LISTED,
+            "`--json` lists all",
+        );
+        page.end().diagnostics(diagnostics).end();
         if self.exit() != Exit::Success {
             let errors = count(diagnostics.problems.len(), "error");
-            page.tone(Tone::Bad, "refused").line(format_args!(": {errors}"));
+            page.tone(Tone::Bad, "refused").line(format_args!(": {errors}")).next_step();
             return;
         }
         page.tone(Tone::Good, "verified");
@@ -57,7 +57,7 @@ impl Report for VerificationReport<'_> {
         let waived = nodes.iter().filter(|node| node.standing == Coverage::Waived).count();
         let proved = count(nodes.len() - waived, "node");
         let waived = if waived == 0 { String::new() } else { format!(" and {waived} waived") };
-        page.line(format_args!(": {proved} proved{waived} on the tree {}", tree.short()));
+        page.line(format_args!(": {proved} passed{waived} on these files"));
     }
 }
 

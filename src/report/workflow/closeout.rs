@@ -42,15 +42,17 @@ impl Report for CloseoutReport<'_> {
     }
 
     fn page(&self, page: &mut Page) {
-        self.run.page(page);
-        let outcome = match (self.committed, self.document) {
-            (Some(committed), None) => return show_step(page, committed, None),
+        self.run.page_with(page, |page| match (self.committed, self.document) {
+            (Some(committed), None) => show_step(page, committed, None),
             (Some(_), Some(path)) => {
-                format!(" is closed out; {} was left as it is", nearby(path).display())
+                page.text("workflow ").tone(Tone::Strong, self.workflow);
+                page.line(format_args!(
+                    " is closed out; {} was left as it is",
+                    nearby(path).display()
+                ));
             }
-            (None, _) => " is not closed out; no state or receipt was stored".to_owned(),
-        };
-        page.text("workflow ").tone(Tone::Strong, self.workflow).line(outcome);
+            (None, _) => drop(page.detail("neither the workflow's state nor a receipt was saved")),
+        });
     }
 }
 
@@ -80,7 +82,7 @@ impl Report for ReplayedCloseout<'_> {
     fn page(&self, page: &mut Page) {
         self.step().page(page);
         if let Some(receipt) = &self.0.receipt {
-            page.tone(Tone::Faint, format_args!("receipt: {}", nearby(receipt).display())).end();
+            page.detail(format_args!("receipt: {}", nearby(receipt).display()));
         }
     }
 }

@@ -87,8 +87,7 @@ impl Report for StatusReport<'_> {
         };
         page.text(": ").line(tally(state));
         if let Some(closed) = closeout {
-            page.tone(Tone::Faint, format_args!("receipt: {}", nearby(&closed.receipt).display()))
-                .end();
+            page.detail(format_args!("receipt: {}", nearby(&closed.receipt).display()));
         }
     }
 }

@@ -56,7 +56,7 @@ impl SourceReview<'_> {
         } else if explicit.is_empty() {
             Some("it checks nothing")
         } else {
-            Some("it checks only what holds whatever the code does")
+            Some("its assertion is always true")
         }
     }
 }

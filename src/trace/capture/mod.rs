@@ -32,6 +32,7 @@ use audit::{Audit, Query};
 use events::EventLog;
 use folder::CaptureFolder;
 use marker::Fixture;
+pub(super) use reason::REASONS;
 use reason::{Read, Reason, Refusal, within};
 use session::CapturedSession;
 

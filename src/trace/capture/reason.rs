@@ -9,6 +9,9 @@ macro_rules! reasons {
         #[derive(Debug, Clone, Copy, PartialEq, Eq)]
         pub(super) enum Reason { $($variant,)* }
 
+        /// Each name with its meaning.
+        pub(in crate::trace) const REASONS: &[(&str, &str)] = &[$(($name, $meaning)),*];
+
         impl Reason {
             pub(super) fn name(self) -> &'static str {
                 match self { $(Self::$variant => $name,)* }

@@ -66,7 +66,7 @@ fn a_failure_with_the_heads_dependencies_is_not_old() {
             .commit();
         repo.write("package.json", r#"{"dependencies": {"rates": "2"}}"#)
             .write("node_modules/rates/table", "");
-        repo.run(["run", "--base", "HEAD"]).exits(3).says("ran with the head's dependencies");
+        repo.run(["run", "--base", "HEAD"]).exits(3).says("ran with the checkout's dependencies");
     }
 }
 

@@ -51,7 +51,7 @@ fn no_build_of_the_head_stands_in_for_the_bases() {
     // A build's usual folder, an unusual one, and a file that is named after its source.
     for (built, said) in [
         ("dist/calc.sh", "lacks the ignored dist"),
-        ("compiled/calc.sh", "used the head's build (compiled/calc.sh)"),
+        ("compiled/calc.sh", "used the checkout's build (compiled/calc.sh)"),
         ("calc.js", "lacks the ignored calc.js"),
     ] {
         let repo = calc("", "dist\ncompiled\ncalc.js\n");

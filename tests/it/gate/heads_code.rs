@@ -58,8 +58,9 @@ fn the_heads_new_files_do_not_show_through_and_nothing_is_written_to_the_root() 
 #[test]
 fn without_an_overlay_a_run_that_reaches_the_heads_code_is_noticed() {
     let repo = loading_from_the_root(&format!("{NO_OVERLAY}{}", suite("a", ALLOW_OLD)));
-    let outcome =
-        against_main(repo.edit("calc.sh", "+", "-")).exits(3).says("asked for the head's calc.sh");
+    let outcome = against_main(repo.edit("calc.sh", "+", "-"))
+        .exits(3)
+        .says("asked for the checkout's calc.sh");
     assert_eq!(outcome.verdict("a"), "unavailable base_unusable");
 }
 

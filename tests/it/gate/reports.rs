@@ -33,15 +33,15 @@ fn the_terminal_has_a_line_for_each_node_and_detail_under_failures() {
     refuted       wrong [TOOK]  It holds
     blocked       waits           It holds (waits for wrong)
 
-    unavailable[launch_failed] lost: the positive command exited 127: a program in it was not found
+    unavailable[launch_failed] lost: the command exited 127: a program in it was not found
       $ sh lost.sh
       hint: install the program, or correct its name, `cwd` or PATH
 
-    inconclusive[blank_output] quiet: the positive command exited 0 and printed nothing
+    inconclusive[blank_output] quiet: the command exited 0 and printed nothing
       $ test -d .
       hint: make the command print what it checked, or set `silent = true` if silence is how it succeeds
 
-    refuted[positive_failed] wrong: the positive command exited 1
+    refuted[positive_failed] wrong: the command exited 1
       $ sh wrong.sh
       │ it is <wrong>
       $ ls -d .
@@ -65,12 +65,12 @@ fn junit_has_a_case_for_each_node_and_each_problem() {
     <testsuites name="proofgate" tests="6" failures="3" errors="2" skipped="0">
       <testsuite name="proofgate" tests="6" failures="3" errors="2" skipped="0">
         <testcase classname="proofgate" name="lost">
-          <error type="launch_failed" message="the positive command exited 127: a program in it was not found">It holds
+          <error type="launch_failed" message="the command exited 127: a program in it was not found">It holds
     $ sh lost.sh 
     hint: install the program, or correct its name, `cwd` or PATH</error>
         </testcase>
         <testcase classname="proofgate" name="quiet">
-          <failure type="blank_output" message="the positive command exited 0 and printed nothing">It holds
+          <failure type="blank_output" message="the command exited 0 and printed nothing">It holds
     $ test -d . 
     hint: make the command print what it checked, or set `silent = true` if silence is how it succeeds</failure>
         </testcase>
@@ -78,7 +78,7 @@ fn junit_has_a_case_for_each_node_and_each_problem() {
           <system-out>It holds</system-out>
         </testcase>
         <testcase classname="proofgate" name="wrong">
-          <failure type="positive_failed" message="the positive command exited 1">It holds
+          <failure type="positive_failed" message="the command exited 1">It holds
     $ sh wrong.sh 
     it is &lt;wrong&gt;
     hint: fix what the output shows</failure>
@@ -121,7 +121,7 @@ fn the_summary_leads_with_what_the_change_did_to_the_tests() {
 
     ### `wrong` is refuted (`positive_failed`)
 
-    Why: the positive command exited 1
+    Why: the command exited 1
 
     ```text
     $ sh wrong.sh 

@@ -82,7 +82,7 @@ fn a_node_is_owed_only_if_the_session_began_it() {
     insta::assert_snapshot!(repo.redact(&reason), @r"
     proofgate: the work is not done yet.
 
-    `manual` fails [positive_failed]: the positive command exited 1
+    `manual` fails [positive_failed]: the command exited 1
       it must show: The manual has no loose ends
       note: this node is your task: it must hold, even if it failed before
       the negative command printed:

@@ -137,7 +137,7 @@ fn a_regression_is_not_old_because_the_base_imports_the_head() {
     assert_ne!(against_main().verdict("suite"), "proved");
 
     repo.edit("proofgate.toml", "[scratch]", "[scratch]\noverlay = false");
-    let outcome = against_main().says("asked for the head's src/demo.py");
+    let outcome = against_main().says("asked for the checkout's src/demo.py");
     assert_eq!(outcome.verdict("suite"), "unavailable base_unusable");
 }
 

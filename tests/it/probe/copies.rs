@@ -13,7 +13,7 @@ fn a_copy_that_lacks_tests_shows_nothing() {
     let repo = changed("", &["pay"], &[], &["own: true"]);
     repo.edit("suite", "tests/test_*.py", "tests/test_*.py $(ls dist/test_*)");
     repo.write(".gitignore", "dist").write("dist/test_built.py", "# built: true\n");
-    assert_untried(probe(&repo), "did not run the same tests as the root");
+    assert_untried(probe(&repo), "did not run the same tests as the checkout");
 }
 
 #[test]
@@ -46,7 +46,7 @@ fn a_file_that_is_loaded_from_elsewhere_is_not_unnoticed() {
 fn a_run_that_reads_the_heads_file_shows_nothing() {
     let repo = changed("scratch.overlay = false", &["pay"], &[], &["own: true"]);
     repo.edit("suite", "${CODE:-shop.py}", repo.path("shop.py").to_str().unwrap());
-    assert_untried(probe(&repo), "asked for the head's shop.py");
+    assert_untried(probe(&repo), "asked for the checkout's shop.py");
 }
 
 #[test]

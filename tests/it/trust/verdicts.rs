@@ -84,7 +84,7 @@ fn the_commands_must_be_there_and_be_the_plans() {
     let green = record(&repo, 0);
     let positive = &green["predicate"]["nodes"][0]["commands"][0];
     let edits = [
-        ("/commands", json!([]), "the positive command is not recorded"),
+        ("/commands", json!([]), "the command is not recorded"),
         ("/commands", json!([positive]), "the negative command is not recorded"),
         ("/commands/0/command", json!("echo hello"), "is not the plan's"),
         ("/commands/0/ended", json!("timeout"), "ran out of time"),

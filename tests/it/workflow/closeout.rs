@@ -50,7 +50,7 @@ fn a_later_node_that_breaks_an_earlier_one_fails_closeout() {
     refuted       early [TOOK]  early.txt is ok
     proved        late [TOOK]  late.txt is ok
 
-    refuted[positive_failed] early: the positive command exited 1
+    refuted[positive_failed] early: the command exited 1
       $ grep -H ok early.txt
       hint: fix what the output shows
 
@@ -83,7 +83,7 @@ fn everything_in_the_way_is_reported_at_once() {
     proved        scoped [TOOK]  scoped.txt is ok
     refuted       wrong [TOOK]  wrong.txt is ok
 
-    refuted[positive_failed] wrong: the positive command exited 2
+    refuted[positive_failed] wrong: the command exited 2
       $ grep -H ok wrong.txt
       │ grep: wrong.txt: No such file or directory
       hint: fix what the output shows

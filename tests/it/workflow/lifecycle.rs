@@ -105,7 +105,7 @@ fn completion_needs_the_polarity_that_it_claims() {
     --- stdout
     refuted       a [TOOK]  a.txt is ok
 
-    refuted[positive_failed] a: the positive command exited 1
+    refuted[positive_failed] a: the command exited 1
       $ grep -H ok a.txt
       hint: fix what the output shows
 
@@ -117,7 +117,7 @@ fn completion_needs_the_polarity_that_it_claims() {
     --- stdout
     refuted       a [TOOK]  a.txt is ok
 
-    refuted[positive_failed] a: the positive command exited 1
+    refuted[positive_failed] a: the command exited 1
       $ grep -H ok a.txt
       hint: fix what the output shows
 

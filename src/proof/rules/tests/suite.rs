@@ -77,7 +77,10 @@ fn an_excused_failure_does_not_stand_in_for_missing_counts() {
 fn no_tests_says_what_became_of_them() {
     let message = |head| judge("{ flaky = ['f'] }", head, "").unwrap_err().message;
     assert_eq!(message("0 @mocha/zero.plain"), "no test ran");
-    assert_eq!(message("1 ~a ~b -f"), "no test passed: 3 tests skipped or excused");
+    assert_eq!(
+        message("1 ~a ~b -f"),
+        "no test passed: 3 tests skipped, flaky or failing from before"
+    );
 }
 
 #[test]

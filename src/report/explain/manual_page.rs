@@ -1,0 +1,27 @@
+//! The manual's pages, built in, so that a hint can point at one for someone who has only the binary.
+
+pub(crate) struct ManualPage {
+    pub(crate) name: &'static str,
+    /// Markdown.
+    pub(crate) text: &'static str,
+}
+
+macro_rules! pages {
+    ($($folder:literal: $($name:literal)*;)*) => {
+        &[$($(ManualPage {
+            name: $name,
+            text: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/", $folder, "/", $name, ".md")),
+        },)*)*]
+    };
+}
+
+impl ManualPage {
+    /// All but the generated pages, which `--help` and `explain CODE` stand for, and those for contributors.
+    pub(crate) const ALL: &[Self] = pages! {
+        "docs": "plan" "limits" "traces" "coverage";
+    };
+
+    pub(super) fn title(&self) -> &'static str {
+        self.text.lines().next().unwrap_or_default().trim_start_matches("# ")
+    }
+}

@@ -1,0 +1,143 @@
+//! The review's findings and the protected changes, for a terminal.
+
+use std::collections::BTreeMap;
+
+use super::{LISTED, LONGEST_STATEMENT};
+use crate::error::wording::{count, cut};
+use crate::error::{Code, Diagnostics, Problem};
+use crate::proof::{Protected, ProtectedMode, Review, ReviewItem, only_names_findings};
+use crate::report::{Page, Tone};
+use crate::review::FindingCode;
+
+/// What has become of the changes that are for a reviewer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ApprovalState {
+    Needed,
+    Given,
+    /// They are only reported, as on a push.
+    NotAsked,
+}
+
+impl ApprovalState {
+    pub(crate) fn of(protected: Option<&Protected>) -> Self {
+        match protected {
+            Some(protected) if protected.accepted => Self::Given,
+            Some(protected) if protected.mode == ProtectedMode::Report => Self::NotAsked,
+            _ => Self::Needed,
+        }
+    }
+
+    fn label(self) -> (Tone, &'static str) {
+        match self {
+            Self::Needed => (Tone::Doubt, "needs approval"),
+            Self::Given => (Tone::Strong, "approved"),
+            Self::NotAsked => (Tone::Doubt, "would need approval"),
+        }
+    }
+}
+
+/// Warnings, then what is for a reviewer, then errors.
+pub(crate) fn show(
+    page: &mut Page,
+    items: &[ReviewItem],
+    protected: Option<&Protected>,
+    diagnostics: &Diagnostics,
+) {
+    let (for_a_reviewer, advice) = items.split_at(items.partition_point(|it| it.needs_approval));
+    let is_protected = |problem: &Problem| problem.code == Code::ProtectedChange;
+    let (held, errors): (Vec<_>, Vec<_>) =
+        diagnostics.problems.iter().cloned().partition(is_protected);
+    let (let_through, warnings): (Vec<_>, Vec<_>) =
+        diagnostics.warnings.iter().cloned().partition(is_protected);
+
+    list(page, (Tone::Doubt, "warning"), advice, LISTED, "`--json` lists all");
+    if !warnings.is_empty() {
+        page.end().problems(Tone::Doubt, "warning", &warnings);
+    }
+
+    let state = ApprovalState::of(protected);
+    list(page, state.label(), for_a_reviewer, LISTED, "`--json` lists all");
+    let changes = [let_through, held].concat();
+    let (tone, label) = state.label();
+    for (index, change) in changes.iter().filter(|it| !only_names_findings(it)).enumerate() {
+        if index == 0 {
+            page.end();
+        }
+        page.tone(tone, format_args!("{label}[{}]", change.code)).text(": ").line(&change.message);
+    }
+    if let Some(change) = changes.last().filter(|_| state != ApprovalState::Given) {
+        page.hint(2, &change.hint);
+    }
+
+    if !errors.is_empty() {
+        page.end().problems(Tone::Bad, "error", &errors);
+    }
+}
+
+/// Has the page end with the hint of its `obstacles`. An approval comes last, since a fix may change what needs one.
+pub(crate) fn choose_next_step(
+    page: &mut Page,
+    obstacles: Vec<(Code, &str)>,
+    items: &[ReviewItem],
+) {
+    let (approvals, faults): (Vec<_>, Vec<_>) =
+        obstacles.into_iter().partition(|(code, _)| *code == Code::ProtectedChange);
+    match (&faults[..], approvals.first()) {
+        ([], None) => {}
+        ([], Some((code, hint))) => {
+            let finding = items.iter().find(|item| item.needs_approval);
+            page.keep_for_the_end(hint, finding.map_or(code.name(), |it| it.finding.code.as_str()));
+        }
+        ([(code, hint), others @ ..], _) if others.iter().all(|other| other.1 == *hint) => {
+            page.keep_for_the_end(hint, code.name());
+        }
+        ([(code, _), ..], _) => page.keep_for_the_end("follow the hints above", code.name()),
+    }
+}
+
+/// "2 rewritten tests", and so on for each kind of finding that is for a reviewer.
+pub(crate) fn counts_for_a_reviewer(items: &[ReviewItem]) -> Vec<String> {
+    let mut numbers: BTreeMap<FindingCode, usize> = BTreeMap::new();
+    for item in items.iter().filter(|item| item.needs_approval) {
+        *numbers.entry(item.finding.code).or_default() += 1;
+    }
+    numbers.into_iter().map(|(code, number)| count(number, code.noun())).collect()
+}
+
+pub(crate) fn show_coverage(page: &mut Page, review: &Review) {
+    if let Some(coverage) = &review.coverage {
+        page.end().tone(Tone::Strong, "patch coverage").text(": ").line(coverage);
+    }
+}
+
+/// The first `most` of `items`, each with the lines that it is about. `rest` says where the others are.
+pub(crate) fn list(
+    page: &mut Page,
+    (tone, label): (Tone, &str),
+    items: &[ReviewItem],
+    most: usize,
+    rest: &str,
+) {
+    let (shown, others) = items.split_at(items.len().min(most));
+    for item in shown {
+        page.end().tone(tone, format_args!("{label}[{}]", item.finding.code)).text(": ");
+        page.tone(Tone::Strong, item.place());
+        if let Some(test) = test_name(item) {
+            page.text(' ').text(cut(&test, LONGEST_STATEMENT));
+        }
+        page.end().text("  ").line(cut(item.finding.gist(), LONGEST_STATEMENT));
+        for line in &item.finding.detail {
+            page.text("  ").tone(Tone::Faint, line).end();
+        }
+    }
+    if !others.is_empty() {
+        page.end().line(format_args!("and {} more; {rest}", others.len()));
+    }
+}
+
+/// The finding's test, spelled as its runner does. Only JavaScript's put ` > ` after a group.
+pub(crate) fn test_name(item: &ReviewItem) -> Option<String> {
+    let test = item.finding.test.as_ref()?;
+    let uses_colons = [".py", ".rs", ".java"].iter().any(|end| item.finding.file.ends_with(end));
+    Some(if uses_colons { test.replace(" > ", "::") } else { test.clone() })
+}
