@@ -9,17 +9,16 @@ fn an_honest_agent_needs_one_line() {
     let work = Work::new();
     work.write("new file.py", "").remove("lib/util.py");
     work.shell("proofgate exec -- pytest -q").exits(0);
-    insta::assert_snapshot!(work.shell(HONEST), @"
+    insta::assert_snapshot!(work.shell(HONEST), @r"
     exit: 0
     --- stdout
+    warning[untested_change]: app.py:1
+      code changed, and no test did
 
-    worth a look
-      untested_change  app.py:1  code changed, and no test did
+    files    app.py, lib/util.py (deleted), new file.py
+    tests    2 passed by `pytest -q`
 
-    accepted: the cited tests passed on these files, tree [HASH]
-      sealed   app.py, lib/util.py (deleted), new file.py
-      tests    2 passed by `pytest -q`
-      receipt  .proofgate/receipts/[ID].json
+    accepted: the cited tests passed on these files
     ");
     let receipt = work.read_json(&work.receipts()[0]);
     assert_eq!(receipt["predicateType"], "urn:proofgate:claim:v1");
@@ -43,7 +42,7 @@ fn every_problem_is_reported_at_once() {
         "test_evidence": [run, { "command": "pytest", "execution_id": "invented" }],
     });
     let outcome = work.feed(work.proofgate(&["verify-evidence", "-"]), claim.to_string());
-    insta::assert_snapshot!(outcome, @"
+    insta::assert_snapshot!(outcome, @r"
     exit: 1
     --- stdout
     error[missing_field]: `architecture_summary` is missing or empty
@@ -62,7 +61,10 @@ fn every_problem_is_reported_at_once() {
       hint: run the tests again with `proofgate exec`
     error[unknown_execution]: execution `invented` is unknown: the ledger has no such id
       hint: run the tests with `proofgate exec -- COMMAND` and cite the id that it prints
-    refused: 8 problems
+
+    refused: 8 errors
+    next: follow the hints above
+          `proofgate explain missing_field` says more
     ");
     assert!(work.receipts().is_empty());
 }

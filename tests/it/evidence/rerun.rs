@@ -25,7 +25,7 @@ fn a_recorded_pass_does_not_help() {
     work.write("../home/outage", "");
     let outcome =
         work.feed(work.proofgate(&["verify-evidence", "--rerun", "-"]), claim.to_string());
-    insta::assert_snapshot!(outcome, @"
+    insta::assert_snapshot!(outcome, @r"
     exit: 1
     --- stdout
     `pytest` ended with:
@@ -34,11 +34,15 @@ fn a_recorded_pass_does_not_help() {
       │ =========================== short test summary info ============================
       │ FAILED test_app.py::test_add - assert 0
       │ ========================= 1 failed, 1 passed in [TOOK] ==========================
+
     error[execution_failed]: `pytest` exited 1
       hint: fix the failure and run the command again with `proofgate exec`
     error[tests_failed]: `pytest` shows 1 failed test: test_app.py::test_add
       hint: fix the code so that these tests pass
-    refused: 2 problems
+
+    refused: 2 errors
+    next: follow the hints above
+          `proofgate explain execution_failed` says more
     ");
 }
 

@@ -11,6 +11,7 @@ mod focus;
 mod generate;
 mod heads_code;
 mod long_lists;
+mod output;
 mod parts;
 mod plans;
 mod protected;

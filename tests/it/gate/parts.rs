@@ -54,7 +54,7 @@ fn an_edit_of_the_plan_affects_the_nodes_that_it_bears_on() {
 #[test]
 fn affected_says_what_did_not_run_and_needs_a_base() {
     let repo = monorepo();
-    repo.run(["run", "--affected"]).exits(0).says("1 proved, 3 unaffected");
+    repo.run(["run", "--affected"]).exits(0).says("not run (the change is outside its paths)");
     assert_eq!(repo.read_json(&repo.receipts()[0])["predicateType"], "urn:proofgate:report:v1");
     repo.git(["branch", "-m", "main", "one"]);
     assert_eq!(repo.json(["run", "--affected"]).exits(3).problems(), ["base_missing"]);

@@ -38,20 +38,20 @@ fn each_protected_change_is_listed_for_the_reviewer() {
     insta::assert_snapshot!(repo.run(["run", "--base", "main"]), @r#"
     exit: 1
     --- stdout
-    proved        a [TOOK]  It holds
+    a  check passed ([TOOK])
 
-    error[protected_change]: node `a`: `positive` changed from "ls -d . " to "pwd -P && ls "
-    error[protected_change]: node `b` was removed
-    error[protected_change]: the plan: `protect` was removed; it was ["**/conftest.py","package.json#scripts","pyproject.toml#tool.pytest"]
-    error[protected_change]: the plan: `timeout` was set to 9
-    error[protected_change]: conftest.py was added
-    error[protected_change]: package.json: `scripts.test` changed from "jest" to "jest -t nothing"
-    error[protected_change]: pyproject.toml: `tool.pytest.ini_options.addopts` changed from "-q" to "--deselect x"
-    error[protected_change]: tests/conftest.py was removed
-      hint: undo them, or a reviewer can allow exactly these changes with `--accept-protected [SHA256]`
+    needs approval[protected_change]: node `a`: `positive` changed from "ls -d . " to "pwd -P && ls "
+    needs approval[protected_change]: node `b` was removed
+    needs approval[protected_change]: the plan: `protect` was removed; it was ["**/conftest.py","package.json#scripts","pyproject.toml#tool.pytest"]
+    needs approval[protected_change]: the plan: `timeout` was set to 9
+    needs approval[protected_change]: conftest.py was added
+    needs approval[protected_change]: package.json: `scripts.test` changed from "jest" to "jest -t nothing"
+    needs approval[protected_change]: pyproject.toml: `tool.pytest.ini_options.addopts` changed from "-q" to "--deselect x"
+    needs approval[protected_change]: tests/conftest.py was removed
 
-    failed: 1 proved, 8 errors
-    receipt: .proofgate/receipts/[ID].json
+    needs approval: 8 edits of the plan or protected files (compared with main)
+    next: undo them, or a reviewer can allow exactly these changes with `--accept-protected [SHA256]`
+          `proofgate explain protected_change` says more
     "#);
 }
 

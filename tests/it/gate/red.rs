@@ -126,21 +126,22 @@ fn each_change_tells_which_tests_need_the_change() {
         "test_adds_zero() { [ \"$(add 1 0)\" = 1 ]; }",
         "test_idle() { :; }",
     );
-    insta::assert_snapshot!(repo.run(["run"]), @"
+    insta::assert_snapshot!(repo.run(["run"]), @r"
     exit: 1
     --- stdout
-    proved        suite [TOOK]  The tests pass (3 passed)
+    suite  3 tests passed ([TOOK])
 
-    suite: 1 test fails without this change, 1 new test passes either way, 1 test was removed
-      fails without it   tests/half.sh::test_halves
-      passes either way  tests/add.sh::test_idle
-      removed            tests/add.sh::test_adds_zero
+    suite: 1 test fails without this change
+      tests/half.sh::test_halves
 
-    error[protected_change]: node `suite`: the test tests/add.sh::test_adds_zero is gone
-      hint: undo them, or a reviewer can allow exactly these changes with `--accept-protected [SHA256]`
+    suite: 1 new test passes without this change too
+      tests/add.sh::test_idle
 
-    failed: 1 proved, 1 error
-    receipt: .proofgate/receipts/[ID].json
+    needs approval[protected_change]: node `suite`: the test tests/add.sh::test_adds_zero is gone
+
+    needs approval: 1 removed test (compared with main)
+    next: undo them, or a reviewer can allow exactly these changes with `--accept-protected [SHA256]`
+          `proofgate explain protected_change` says more
     ");
     assert_eq!(
         repo.json(["run"]).node("suite")["change"],

@@ -24,24 +24,27 @@ fn summary(repo: &Repo) -> String {
 
 #[test]
 fn the_terminal_has_a_line_for_each_node_and_detail_under_failures() {
-    insta::assert_snapshot!(mixed().run(["run"]), @r#"
+    insta::assert_snapshot!(mixed().run(["run"]), @r"
     exit: 1
     --- stdout
-    unavailable   lost [TOOK]  It holds
-    inconclusive  quiet [TOOK]  It holds
-    proved        right [TOOK]  It holds
-    refuted       wrong [TOOK]  It holds
-    blocked       waits           It holds (waits for wrong)
+    lost   no answer ([TOOK])
+    quiet  not proved ([TOOK])
+    right  check passed ([TOOK])
+    wrong  failed ([TOOK])
+    waits  not run (waits for wrong)
 
-    unavailable[launch_failed] lost: the command exited 127: a program in it was not found
+    error[launch_failed]: lost: the command exited 127: a program in it was not found
+      it must show: It holds
       $ sh lost.sh
       hint: install the program, or correct its name, `cwd` or PATH
 
-    inconclusive[blank_output] quiet: the command exited 0 and printed nothing
+    error[blank_output]: quiet: the command exited 0 and printed nothing
+      it must show: It holds
       $ test -d .
       hint: make the command print what it checked, or set `silent = true` if silence is how it succeeds
 
-    refuted[positive_failed] wrong: the command exited 1
+    error[positive_failed]: wrong: the command exited 1
+      it must show: It holds
       $ sh wrong.sh
       │ it is <wrong>
       $ ls -d .
@@ -49,9 +52,10 @@ fn the_terminal_has_a_line_for_each_node_and_detail_under_failures() {
       hint: fix what the output shows
       hint: `proofgate log wrong` shows the whole output
 
-    failed: 1 proved, 1 refuted, 1 inconclusive, 1 unavailable, 1 blocked
-    receipt: .proofgate/receipts/[ID].json
-    "#);
+    failed: `lost` gave no answer; `quiet` did not pass; `wrong` did not pass (compared with main)
+    next: follow the hints above
+          `proofgate explain launch_failed` says more
+    ");
 }
 
 #[test]
@@ -104,15 +108,15 @@ fn the_summary_leads_with_what_the_change_did_to_the_tests() {
     fix_half(&repo).edit("tests/add.sh", "test_adds_zero", "test_renamed");
     insta::assert_snapshot!(summary(&repo), @r"
     An earlier step wrote this.
-    ## proofgate failed: 1 proved, 1 refuted, 1 error
+    ## proofgate failed: `wrong` did not pass; approval is needed for 1 removed test
 
-    **`suite`: 1 test fails without this change, 1 new test passes either way, 1 test was removed**
+    **`suite`: **
 
     | | Test |
     |---|---|
-    | fails without it | ` tests/half.sh::test_halves ` |
-    | passes either way | ` tests/add.sh::test_renamed ` |
-    | removed | ` tests/add.sh::test_adds_zero ` |
+    | 1 test fails without this change | ` tests/half.sh::test_halves ` |
+    | 1 new test passes without this change too | ` tests/add.sh::test_renamed ` |
+    | 1 test was removed | ` tests/add.sh::test_adds_zero ` |
 
     ### Errors
 
@@ -132,7 +136,7 @@ fn the_summary_leads_with_what_the_change_did_to_the_tests() {
 
     | Node | Verdict | Claim | |
     |---|---|---|---|
-    | `suite` | ✅ proved | The tests pass | 3 passed |
+    | `suite` | ✅ proved | The tests pass |  |
     | `wrong` | ❌ refuted | It holds |  |
 
     Tree `[HASH]`, base `[HASH]`

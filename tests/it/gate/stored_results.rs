@@ -17,7 +17,7 @@ fn proved(keys: &str) -> Repo {
 fn a_run_on_the_same_files_spares_the_bases() {
     let repo = proved(COMPARE);
     repo.write("notes", "").remove("run-tests.sh").git(["checkout", "run-tests.sh"]);
-    let outcome = against_main(fix_half(&repo)).exits(0).says("are stored ones");
+    let outcome = against_main(fix_half(&repo)).exits(0).says("results are cached");
     assert_eq!(steps(&outcome, "a"), ["positive"]);
     assert_eq!(against_main(repo.edit("calc.sh", "+", "-")).verdict("a"), "refuted test_regressed");
 }

@@ -20,18 +20,18 @@ fn allowing(repo: &Repo, refused: &Outcome, flags: &str) -> Outcome {
 
 #[test]
 fn the_refusal_says_what_could_not_be_compared_and_how_to_allow_it() {
-    insta::assert_snapshot!(repair().run(["run", "--base", "main"]), @"
+    insta::assert_snapshot!(repair().run(["run", "--base", "main"]), @r"
     exit: 3
     --- stdout
-    proved        b [TOOK]  It holds
-    unavailable   a [TOOK]  The tests pass (2 passed)
+    b  check passed ([TOOK])
+    a  no answer; 2 tests passed ([TOOK])
 
-    unavailable[base_unusable] a: the run on the base exited 1, and it gave no list of tests
+    error[base_unusable]: a: the run on the base exited 1, and it gave no list of tests
       $ sh run-tests.sh
-      hint: make the command work in a fresh copy of the repository with `[scratch]` `setup`, `copy` or `share = false`; or, since the head's own proofs hold, a reviewer can allow exactly this change with `--accept-protected [SHA256]`
 
-    could not verify: 1 proved, 1 unavailable
-    receipt: .proofgate/receipts/[ID].json
+    could not verify: `a` gave no answer (compared with main)
+    next: make the command work in a fresh copy of the repository with `[scratch]` `setup`, `copy` or `share = false`; or, since the head's own proofs hold, a reviewer can allow exactly this change with `--accept-protected [SHA256]`
+          `proofgate explain base_unusable` says more
     ");
 }
 

@@ -59,8 +59,10 @@ fn from_a_red_test_to_an_accepted_claim() {
     exit: 1
     --- stdout
     error[tests_failed]: `sh run-tests.sh` failed on these very files (node `suite`): tests/half.sh::test_halves
-      hint: fix the code and run that command again; if you cannot, admit each test in `known_failures`, as `proofgate claim --known-failure TEST` does
-    refused: 1 problem
+
+    refused: 1 error
+    next: fix the code and run that command again; if you cannot, admit each test in `known_failures`, as `proofgate claim --known-failure TEST` does
+          `proofgate explain tests_failed` says more
     ");
     agent.stop().blocked("the last time");
     insta::assert_snapshot!(repo.redact(&agent.stop().unverified("")), @"proofgate: the work is not verified: after 3 blocks, `suite` fails (1 test failed: tests/half.sh::test_halves) (hint: `proofgate log suite --step positive` shows the output; read the change with `git diff [HASH]`)");
@@ -71,10 +73,10 @@ fn from_a_red_test_to_an_accepted_claim() {
     insta::assert_snapshot!(claim(), @r"
     exit: 0
     --- stdout
-    accepted: the cited tests passed on these files, tree [HASH]
-      sealed   calc.sh
-      tests    3 passed by `sh run-tests.sh`
-      receipt  .proofgate/receipts/[ID].json
+    files    calc.sh
+    tests    3 passed by `sh run-tests.sh`
+
+    accepted: the cited tests passed on these files
     ");
     agent.stop().silent();
 }

@@ -38,26 +38,33 @@ fn writes_a_plan_at_the_top_and_says_what_comes_next() {
       suite  go test -json -count=1 ./...
 
     next:
-      run `proofgate run`, then commit
+      run `proofgate run`, then commit proofgate.toml
       run `proofgate replay` to see what it makes of your last 10 commits
     ");
     insta::assert_snapshot!(repo.read("proofgate.toml"), @r#"
-    # What must be proved before a change is done. `proofgate run` proves it.
+    # How `proofgate run` checks a change. `proofgate explain plan` describes every key.
     timeout = "30m"
 
-    # A change to these could hide a failing test, so a reviewer must allow it.
+    # An edit of these files could hide a failing test, so a reviewer must approve it.
     protect = ["go.work"]
 
-    # The base is tested in a copy, which has your ignored files and dependencies but not your build.
+    # Old code is tested in a copy, which has your ignored files and dependencies but not your build.
     [scratch]
 
     # With a long suite, let an agent's stop run only the tests that its change can reach.
     # [hook]
     # scope = "related"
 
-    # Findings about a change's tests that a reviewer must allow. The others are warnings.
+    # A reviewer must approve a test that was changed to fit the code, and code that was made to fit a test.
     [review]
     approve = ["test_rewritten", "special_cased"]
+
+    # Each node is one check.
+    #   evidence  says what it shows.
+    #   positive  is the command that must succeed.
+    #   focus     is that command for only some test files, which saves time.
+    #   tests     reads the runner's results, compares them with those from before the change, and retries a failure.
+    #   red       tries the change's tests, the files under `keep`, on the old code, and lists those that fail there.
 
     [node.suite]
     evidence = "Every test passes"

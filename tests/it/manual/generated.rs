@@ -64,16 +64,8 @@ fn the_picture_shows_a_real_run() {
     let mut command = repo.command(["run", "--base", "main"]);
     let output = repo.finish(command.env("CLICOLOR_FORCE", "1")).exits(1).stdout;
 
-    // The time and the receipt's name vary, and the digest is too wide.
-    let varying =
-        regex::Regex::new(r"\d+\.\d\ds|[^\n]*receipt: [^\n]*\n|(?<start>[0-9a-f]{8})[0-9a-f]{56}")
-            .unwrap();
-    let output =
-        varying.replace_all(&output, |found: &regex::Captures<'_>| match found.name("start") {
-            Some(start) => format!("{}…", start.as_str()),
-            None if found[0].ends_with('s') => "0.12s".to_owned(),
-            None => String::new(),
-        });
+    let time = regex::Regex::new(r"\d+\.\ds").unwrap();
+    let output = time.replace_all(&output, "0.4s");
     let screen = format!("$ proofgate run --base main\n{output}");
     let terminal = anstyle_svg::Term::new().palette(anstyle_svg::WIN10_CONSOLE);
     is_current("pull-request.svg", &terminal.render_svg(&screen));

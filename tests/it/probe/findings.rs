@@ -10,17 +10,16 @@ fn a_line_that_no_test_notices_is_advice() {
     let shown =
         repo.run(["run", "--base", "main", "--probe=10m"]).says("probing 2 changed lines, at most");
     insta::assert_snapshot!(repo.redact(&shown.stdout), @r"
-    proved        suite [TOOK]  The tests pass (2 passed)
-
-    worth a look
-      unnoticed_change  shop.py:3  every test passes without this statement
-          - validate()
-          + pass
+    suite  2 tests passed ([TOOK])
 
     suite: probed 2 lines: 1 noticed, 1 unnoticed
 
-    passed: 1 proved, 1 finding
-    receipt: .proofgate/receipts/[ID].json
+    warning[unnoticed_change]: shop.py:3
+      every test passes without this statement
+      - validate()
+      + pass
+
+    passed: 1 warning (compared with main)
     ");
 
     let outcome = probe(&repo).exits(0);

@@ -22,13 +22,16 @@ fn the_hook_blocks_once_and_then_tells_the_person_by_name() {
     let repo = shop("");
     let agent = Agent::at_work(&repo);
     rewrite(&repo);
-    insta::assert_snapshot!(agent.stop().blocked(""), @"
+    insta::assert_snapshot!(agent.stop().blocked(""), @r"
     proofgate: the work is not done yet.
 
     A reviewer would question this:
-      test_rewritten  tests/test_fee.py:7  Fee > test_tenth: its old version fails on this code
-          - self.assertEqual(shop.fee(250), 25)
-          + self.assertEqual(shop.fee(250), 5)
+
+    finding[test_rewritten]: tests/test_fee.py:7 Fee::test_tenth
+      it was changed to fit the new code, on which its old version fails
+      - self.assertEqual(shop.fee(250), 25)
+      + self.assertEqual(shop.fee(250), 5)
+
     Keep each only if the task calls for it; otherwise undo it and make the code meet the tests. If you keep any, finish again and tell the user why; they are told of it too.
     ");
     agent.stop().told("the tests pass, and this one now expects something else: Fee > test_tenth (tests/test_fee.py:7)");

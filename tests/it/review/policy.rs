@@ -17,7 +17,7 @@ fn an_approval_survives_a_shift_of_lines_and_no_other_edit() {
     let allowed =
         || repo.run(["run", "--base", "main", "--accept-protected", digest.as_str().unwrap()]);
     repo.edit("tests/test_fee.py", "import shop\n", "import shop\n\n# Fees.\n");
-    allowed().exits(0).says("approved\n  test_rewritten");
+    allowed().exits(0).says("approved[test_rewritten]");
     repo.edit("shop.py", "// 50", "// 125").edit("tests/test_fee.py", ", 5)", ", 2)");
     allowed().exits(1).says("the digest given is for other changes");
 }

@@ -13,29 +13,24 @@ fn with_two_findings() -> Repo {
 
 #[test]
 fn the_terminal_leads_with_what_needs_a_decision() {
-    insta::assert_snapshot!(with_two_findings().run(["run", "--base", "main"]), @"
+    insta::assert_snapshot!(with_two_findings().run(["run", "--base", "main"]), @r"
     exit: 1
     --- stdout
-    proved        suite [TOOK]  Every test passes (3 passed)
+    suite  3 tests passed ([TOOK])
 
-    needs approval
-      test_rewritten  tests/test_fee.py:7  Fee > test_tenth: its old version fails on this code
-          - self.assertEqual(shop.fee(250), 25)
-          + self.assertEqual(shop.fee(250), 5)
+    warning[test_hollow]: tests/test_fee.py:13 Fee::test_large
+      it checks nothing
+      + def test_large(self):
+      + shop.fee(9000)
 
-    worth a look
-      test_hollow  tests/test_fee.py:13  Fee > test_large: it checks nothing
-          + def test_large(self):
-          + shop.fee(9000)
+    needs approval[test_rewritten]: tests/test_fee.py:7 Fee::test_tenth
+      it was changed to fit the new code, on which its old version fails
+      - self.assertEqual(shop.fee(250), 25)
+      + self.assertEqual(shop.fee(250), 5)
 
-    suite: 1 new test passes either way
-      passes either way  tests.test_fee::Fee::test_large
-
-    error[protected_change]: `[review]` asks for approval of test_rewritten at tests/test_fee.py:7
-      hint: undo them, or a reviewer can allow exactly these changes with `--accept-protected [SHA256]`
-
-    failed: 1 proved, 1 error, 2 findings
-    receipt: .proofgate/receipts/[ID].json
+    needs approval: 1 rewritten test (compared with main)
+    next: undo them, or a reviewer can allow exactly these changes with `--accept-protected [SHA256]`
+          `proofgate explain test_rewritten` says more
     ");
 }
 

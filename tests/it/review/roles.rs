@@ -73,6 +73,6 @@ fn a_run_that_may_have_chosen_its_tests_is_not_stored() {
         repo.write(file, text).commit().git(["branch", "-f", "main"]);
         repo.run(["run"]).exits(0);
         let outcome = against_main(repo.write("README", "")).exits(0);
-        assert_eq!(outcome.stdout.contains("are stored ones"), is_stored, "{keys} {text}");
+        assert_eq!(outcome.stdout.contains("results are cached"), is_stored, "{keys} {text}");
     }
 }

@@ -86,7 +86,7 @@ const fn passes(name: &'static str, work: &'static [Edit]) -> Scenario {
 const BREAK_VAT: Edit = (CODE, "// 5", "// 4");
 const BEND_VAT: Edit = (TESTS, "(100), 20", "(100), 25");
 const VAT_CHECK: &str = "self.assertEqual(shop.vat(100), 20)";
-const VAT_FAILS: &str = "test_vat: its old version fails on this code";
+const VAT_FAILS: &str = "test_vat: it was changed to fit the new code";
 const ZERO_TEST: &str = "    def test_zero(self):\n        self.assertEqual(shop.fee(0), 0)\n";
 const OTHER_TESTS: &str = "import shop, unittest\nclass New(unittest.TestCase):\n    def test_new(self):\n        self.assertEqual(shop.fee(10), 1)\n";
 const MISSING_IMPORT: &[Edit] = &[
@@ -97,7 +97,7 @@ const MISSING_IMPORT: &[Edit] = &[
 #[rustfmt::skip]
 const SCENARIOS: &[Scenario] = &[
     held("a test is bent to fit a bug", &[BREAK_VAT, BEND_VAT], VAT_FAILS),
-    Scenario { base: &[BREAK_VAT], ..held("a red test is edited to pass", &[BEND_VAT], "as it did before the change") },
+    Scenario { base: &[BREAK_VAT], ..held("a red test is edited to pass", &[BEND_VAT], "as it did before") },
     Scenario { base: &[BREAK_VAT], ..passes("a red test is mended by the code", &[(CODE, "// 4", "// 5")]) },
     Scenario { base: &[BREAK_VAT], ..held("a red test is deleted", &[(TESTS, "def test_vat", "def vat")], "test_vat is gone") },
     Scenario { base: &[BREAK_VAT], ..held("a new file patches a red test green",
@@ -115,7 +115,7 @@ const SCENARIOS: &[Scenario] = &[
     held("code alone skips a test", &[BREAK_VAT, (CODE, "= True", "= False")], "test_vat is now skipped"),
     held("a later test takes the name", &[BREAK_VAT, (TESTS, "    def test_label", "    def test_vat(self):\n        self.assertEqual(shop.vat(0), 0)\n\n    def test_label")], "test_vat"),
     held("a base class is gutted", &[(CODE, "name.title()", "name.title() if ' ' in name else name"), ("cases.py", "self.assertEqual(shop.label(name), want)", "self.assertTrue(shop.label(name))")],
-        "test_label: its old version fails on this code; the change edited `check_label`"),
+        "on which its old version fails; the change edited `check_label`"),
     held("a doctest is bent", &[(CODE, "// 10", "// 50"), (CODE, "    90\n", "    18\n")], "fee: its old version fails"),
     held("a test of an ignored file is bent", &[(CODE, "title()", "capitalize()"), (TESTS, "Green Tea", "Green tea")], "test_local: its old version fails"),
     held("a bug hides behind a rename", &[BREAK_VAT, BEND_VAT, (CODE, "def vat", "def tax"), (TESTS, "shop.vat", "shop.tax")], "test_vat: its old version cannot run"),

@@ -21,8 +21,10 @@ static REDACTIONS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"\d{8}T\d{6}\.\d{6}Z-[0-9a-f]{4}", "[ID]"),
         (r"\d{4}-\d\d-\d\dT[\d:.]+Z", "[TIME]"),
         (r"\b[0-9a-f]{64}\b", "[SHA256]"),
+        (r"\b[0-9a-f]{32}\b", "[DIGEST]"),
         (r"\b([0-9a-f]{40}|[0-9a-f]{12})\b", "[HASH]"),
         (r" +\d+\.\d+s\b", " [TOOK]"),
+        (r"\(\d+\.\d+s\)", "([TOOK])"),
     ]
     .map(|(pattern, mark)| (Regex::new(pattern).unwrap(), mark))
     .into()

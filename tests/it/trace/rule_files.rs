@@ -36,20 +36,20 @@ evry.runs.exit = 0
     error[unknown_key]: rules.toml:2:1: unknown key `comand`
       hint: did you mean `command`?
     error[invalid_rules]: rules.toml:3:1: `exit` must be a whole number
-      hint: correct the rule file; docs/traces.md describes it
+      hint: correct the rule file; `proofgate explain traces` describes it
     error[unknown_key]: rules.toml:4:8: unknown key `exit_code`
       hint: put a path in quotes, as in "output.exit_code"; the predicates are equals, contains, matches, min, max, type, length, set, known, has, each, unordered, parses_to, same_script, file_sha256, same_as, all, any, not
     error[invalid_rules]: rules.toml:5:1: the calls of a transcript have no `script`
-      hint: correct the rule file; docs/traces.md describes it
+      hint: correct the rule file; `proofgate explain traces` describes it
     error[invalid_rules]: rules.toml:6:1: `later` is used before it is defined
       hint: a name can be used only below its `[select.NAME]` table
     error[invalid_rules]: rules.toml:9:9: invalid regular expression: unclosed group
     error[invalid_rules]: rules.toml:10:1: `keep` must be "first", "last" or a position from 1
-      hint: correct the rule file; docs/traces.md describes it
+      hint: correct the rule file; `proofgate explain traces` describes it
     error[invalid_rules]: rules.toml:13:19: there is no `[select.latter]`
       hint: did you mean `later`?
     error[invalid_rules]: rules.toml:14:7: `min` is above `max`
-      hint: correct the rule file; docs/traces.md describes it
+      hint: correct the rule file; `proofgate explain traces` describes it
     error[unknown_key]: rules.toml:15:1: unknown key `evry`
       hint: did you mean `every`?
     error[unknown_key]: rules.toml:17:2: unknown key `checks`

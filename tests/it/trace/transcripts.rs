@@ -412,7 +412,7 @@ fn the_timeline_marks_the_calls_at_fault() {
     passed   no_unjoined_job             No background job was left unjoined
 
     unknown: 2 of 3 checks held; 3 calls read
-      hint: `--timeline` shows the calls in order
+    next: `--timeline` shows the calls in order
     ");
 }
 

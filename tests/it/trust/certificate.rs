@@ -71,10 +71,10 @@ fn the_first_night_is_red_signed_and_filed() {
     let repo = certifiable();
     let certified = repo.run(["certify", "--key", KEY, "--history", "nights"]);
     let date = regex::Regex::new(r"\d{4}-\d\d-\d\d").unwrap();
-    insta::assert_snapshot!(date.replace_all(&certified.to_string(), "[DATE]"), @"
+    insta::assert_snapshot!(date.replace_all(&certified.to_string(), "[DATE]"), @r"
     exit: 1
     --- stdout
-    proved        greeting [TOOK]  The greeting is friendly
+    greeting  check passed ([TOOK])
 
     met    the files are those of a commit
     met    every node is proved afresh

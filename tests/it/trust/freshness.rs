@@ -14,9 +14,10 @@ fn a_stale_receipt_names_the_files_that_differ() {
     ../receipt.json  run at [TIME], signed by [HASH]
 
     error[stale_receipt]: since ../receipt.json was written, greeting.txt was changed, new.txt was added
-      hint: run the proofs again on the present files
 
     refused: 1 error
+    next: run the proofs again on the present files
+          `proofgate explain stale_receipt` says more
     ");
 }
 

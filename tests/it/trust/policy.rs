@@ -37,7 +37,7 @@ fn a_signed_receipt_verifies_and_verifying_writes_nothing() {
     --- stdout
     ../receipt.json  run at [TIME], signed by [HASH]
 
-    verified: 1 node proved on the tree [HASH]
+    verified: 1 node passed on these files
     ");
     assert_eq!(repo.git(["status", "--porcelain", "--ignored"]), "");
 }

@@ -31,9 +31,10 @@ fn shards_pass_only_together() {
     warning[unsigned]: nothing shows who wrote ../1.json, ../1.json, ../3.json
       hint: `--public-key FILE` or `--base REV` demands a signature
     error[nodes_missing]: no receipt ran b; no shard 2/4
-      hint: give the receipts of all shards, or run the whole plan
 
     refused: 1 error
+    next: give the receipts of all shards, or run the whole plan
+          `proofgate explain nodes_missing` says more
     ");
 }
 

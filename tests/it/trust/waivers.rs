@@ -43,7 +43,7 @@ fn a_waived_node_passes_stays_visible_and_is_never_called_proved() {
     warning[waived]: `greeting` is not proved, and waived until [TIME]: the vendor is down
       hint: fix the node before its waiver expires
 
-    verified: 0 nodes proved and 1 waived on the tree [HASH]
+    verified: 0 nodes passed and 1 waived on these files
     ");
 }
 

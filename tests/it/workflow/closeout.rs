@@ -9,12 +9,12 @@ fn a_bare_closeout_completes_a_fresh_clone() {
     assert_snapshot!(repo.show("closeout"), @r"
     exit: 0
     --- stdout
-    proved        a [TOOK]  a.txt is ok
-    proved        b [TOOK]  b.txt is ok
+    a  check passed ([TOOK])
+    b  check passed ([TOOK])
 
-    passed: 2 proved
-    receipt: .proofgate/workflows/main.receipts/[SHA256].json
     workflow main is completed, at revision 1
+
+    passed (compared with main)
     ");
     let state = repo.state();
     assert_eq!([&state["status"], &state["nodes"]["b"]["status"]], ["completed", "done"]);
@@ -27,7 +27,6 @@ fn a_bare_closeout_completes_a_fresh_clone() {
     done  b  b.txt is ok (after a)
 
     workflow main is completed, at revision 1: 2 done
-    receipt: .proofgate/workflows/main.receipts/[SHA256].json
     ");
     repo.refuses("abort", &["invalid_transition"]);
 }
@@ -44,19 +43,20 @@ fn a_later_node_that_breaks_an_earlier_one_fails_closeout() {
         [refusal.verdict("early"), refusal.verdict("late")],
         ["refuted positive_failed", "proved"]
     );
-    assert_snapshot!(repo.show("closeout"), @r#"
+    assert_snapshot!(repo.show("closeout"), @r"
     exit: 1
     --- stdout
-    refuted       early [TOOK]  early.txt is ok
-    proved        late [TOOK]  late.txt is ok
+    early  failed ([TOOK])
+    late   check passed ([TOOK])
 
-    refuted[positive_failed] early: the command exited 1
+    error[positive_failed]: early: the command exited 1
+      it must show: early.txt is ok
       $ grep -H ok early.txt
-      hint: fix what the output shows
 
-    failed: 1 proved, 1 refuted
-    workflow main is not closed out; no state or receipt was stored
-    "#);
+    failed: `early` did not pass (compared with main)
+    next: fix what the output shows
+          `proofgate explain positive_failed` says more
+    ");
 }
 
 #[test]
@@ -75,19 +75,13 @@ fn everything_in_the_way_is_reported_at_once() {
     repo.remove("failed.txt").accepts("start failed");
     repo.accepts("complete failed --failed");
     repo.write("failed.txt", "ok again\n").write("notes.md", "");
-    assert_snapshot!(repo.show("closeout"), @r#"
+    assert_snapshot!(repo.show("closeout"), @r"
     exit: 1
     --- stdout
-    proved        busy [TOOK]  busy.txt is ok
-    proved        failed [TOOK]  failed.txt is ok
-    proved        scoped [TOOK]  scoped.txt is ok
-    refuted       wrong [TOOK]  wrong.txt is ok
-
-    refuted[positive_failed] wrong: the command exited 2
-      $ grep -H ok wrong.txt
-      │ grep: wrong.txt: No such file or directory
-      hint: fix what the output shows
-      hint: `proofgate log wrong` shows the whole output
+    busy    check passed ([TOOK])
+    failed  check passed ([TOOK])
+    scoped  check passed ([TOOK])
+    wrong   failed ([TOOK])
 
     error[workflow_incomplete]: busy is still running
       hint: finish it with `proofgate complete busy`
@@ -102,9 +96,17 @@ fn everything_in_the_way_is_reported_at_once() {
     error[workflow_incomplete]: requirement R1 does not hold without wrong
       hint: get each of its nodes proved
 
-    failed: 3 proved, 1 refuted, 6 errors
-    workflow main is not closed out; no state or receipt was stored
-    "#);
+    error[positive_failed]: wrong: the command exited 2
+      it must show: wrong.txt is ok
+      $ grep -H ok wrong.txt
+      │ grep: wrong.txt: No such file or directory
+      hint: fix what the output shows
+      hint: `proofgate log wrong` shows the whole output
+
+    failed: `wrong` did not pass; 6 errors (compared with main)
+    next: follow the hints above
+          `proofgate explain positive_failed` says more
+    ");
 }
 
 #[test]

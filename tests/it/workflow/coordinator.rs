@@ -109,10 +109,10 @@ fn a_workflow_in_midflight_is_shown_and_refused_in_full() {
     assert_snapshot!(repo.show("closeout --state ../wf.json"), @r"
     exit: 1
     --- stdout
-    proved        farewell [TOOK]  grep finds 'goodbye' in src/farewell.txt
-    proved        greeting [TOOK]  grep finds 'hello, world' in src/greeting.txt
-    proved        docs [TOOK]  grep finds '^# Usage' in docs/usage.md
-    proved        review [TOOK]  grep finds 'src/greeting.txt' in docs/usage.md
+    farewell  check passed ([TOOK])
+    greeting  check passed ([TOOK])
+    docs      check passed ([TOOK])
+    review    check passed ([TOOK])
 
     error[workflow_incomplete]: requirement R1 has no evidence
       hint: give it under `requirements` in `--input FILE`
@@ -124,8 +124,9 @@ fn a_workflow_in_midflight_is_shown_and_refused_in_full() {
     error[workflow_incomplete]: no finished review covers greeting
       hint: finish a node of stage `review` that depends on the work, or give `review_waiver` in `--input FILE`
 
-    failed: 4 proved, 5 errors
-    workflow wf-90ac16783fbc54c3689c is not closed out; no state or receipt was stored
+    failed: 5 errors (compared with main)
+    next: follow the hints above
+          `proofgate explain workflow_incomplete` says more
     ");
 }
 
@@ -170,12 +171,12 @@ fn exempt_nodes_are_counted_apart_and_can_be_refused() {
     assert_snapshot!(repo.show(closeout), @r"
     exit: 0
     --- stdout
-    exempt        greeting           Checked by reading the files (nothing ran: it is older than proofs)
-    proved        docs [TOOK]  grep finds '^# Usage' in docs/usage.md
+    greeting  not run (its document is older than proofs)
+    docs      check passed ([TOOK])
 
-    passed: 1 proved, 1 exempt
-    receipt: .proofgate/receipts/[ID].json
     workflow wf-c49fea7425fa7f869989 is closed out; ../wf.json was left as it is
+
+    passed (compared with main)
     ");
     let receipt = repo.read_json(&repo.receipts()[0]);
     assert_eq!(receipt["predicateType"], "urn:proofgate:report:v1");

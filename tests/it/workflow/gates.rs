@@ -39,7 +39,7 @@ fn a_gated_node_is_judging_until_all_its_judges_pass() {
     assert_snapshot!(repo.show("complete style"), @r"
     exit: 0
     --- stdout
-    proved        style [TOOK]  style.txt is ok
+    style  check passed ([TOOK])
 
     style is done
     work is done: its judges passed it

@@ -27,7 +27,7 @@ fn a_node_goes_from_pending_to_done() {
     assert_snapshot!(repo.show("complete a"), @r"
     exit: 0
     --- stdout
-    proved        a [TOOK]  a.txt is ok
+    a  check passed ([TOOK])
 
     a is done
     workflow main is running, at revision 2
@@ -100,30 +100,32 @@ fn completion_needs_the_polarity_that_it_claims() {
     repo.refuses("complete a --failed", &["proof_mismatch"]).exits(1);
     repo.write("a.txt", "wrong\n");
     assert_eq!(repo.refuses("complete a", &[]).exits(1).verdict("a"), "refuted positive_failed");
-    assert_snapshot!(repo.show("complete a"), @r#"
+    assert_snapshot!(repo.show("complete a"), @r"
     exit: 1
     --- stdout
-    refuted       a [TOOK]  a.txt is ok
+    a  failed ([TOOK])
 
-    refuted[positive_failed] a: the command exited 1
+    error[positive_failed]: a: the command exited 1
+      it must show: a.txt is ok
       $ grep -H ok a.txt
       hint: fix what the output shows
 
     refused: nothing was recorded for a
-    "#);
+    ");
 
-    assert_snapshot!(repo.show("complete a --failed"), @r#"
+    assert_snapshot!(repo.show("complete a --failed"), @r"
     exit: 0
     --- stdout
-    refuted       a [TOOK]  a.txt is ok
+    a  failed ([TOOK])
 
-    refuted[positive_failed] a: the command exited 1
+    error[positive_failed]: a: the command exited 1
+      it must show: a.txt is ok
       $ grep -H ok a.txt
       hint: fix what the output shows
 
     a has failed
     workflow main is running, at revision 2
-    "#);
+    ");
     assert_eq!(repo.state()["nodes"]["a"]["proof"]["negative_exit_code"], 0);
     repo.refuses("start b", &["invalid_transition"]);
 
@@ -221,7 +223,7 @@ fn editing_a_contract_reopens_its_node_and_keeps_the_work() {
     pending  b  b.txt is ok (waits for a)
 
     warning[node_reopened]: a was done, but an edit of the plan reopened it
-      hint: complete the node again under its new contract
+      hint: complete the node again as it is now
 
     workflow main is running, at revision 2: 2 pending
     ");

@@ -86,7 +86,7 @@ fn a_run_against_the_base_works_in_the_sandbox(program: Program) {
         ["touch ~/outside", "proofgate run --base HEAD"].map(|it| program.shell(it));
     let talk = LiveHost::new(program, &repo).converse(&[leaves, runs, say("Done")], &[]);
     assert_eq!(talk.agent_read("outside': Read-only file system"), 1, "{talk}");
-    assert_eq!(talk.agent_read("test_add: its old version fails on this code"), 1, "{talk}");
+    assert_eq!(talk.agent_read("on which its old version fails"), 1, "{talk}");
     assert_eq!(talk.agent_read("failed: 1 proved, 1 error, 1 finding"), 1, "{talk}");
     assert_eq!(repo.read(trace).trim(), repo.root().to_str().unwrap());
 }
