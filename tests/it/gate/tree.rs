@@ -42,7 +42,7 @@ fn the_digest_is_that_of_the_documented_bytes_with_or_without_git() {
         assert_eq!(repo.command(["tree", "--bytes"]).output().unwrap().stdout, bytes);
     }
     assert!(
-        fs::read_to_string(project("docs/formats.md")).unwrap().contains(&expected),
+        fs::read_to_string(project("docs/reference/formats.md")).unwrap().contains(&expected),
         "{expected}"
     );
 }

@@ -22,7 +22,7 @@ fn the_man_page_the_schemas_and_the_codes_are_current() {
         ("proofgate.1", "generate man"),
         ("plan.schema.json", "generate schema plan"),
         ("claim.schema.json", "generate schema claim"),
-        ("codes.md", "generate codes"),
+        ("reference/codes.md", "generate codes"),
     ] {
         is_current(name, &repo.run(command.split(' ')).exits(0).stdout);
     }
@@ -52,7 +52,7 @@ fn sections(repo: &Repo, command: &str) -> String {
 #[test]
 fn the_command_reference_is_current() {
     let intro = "# Commands\n\nThis is what `-h` prints. Every command takes the global options.\n";
-    is_current("commands.md", &(intro.to_owned() + &sections(&Repo::without_git(), "proofgate")));
+    is_current("reference/commands.md", &(intro.to_owned() + &sections(&Repo::without_git(), "proofgate")));
 }
 
 #[test]

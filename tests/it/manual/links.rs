@@ -43,7 +43,7 @@ fn the_readme_leads_to_each_page() {
 #[test]
 fn the_plans_page_names_each_key() {
     let schema = crate::support::Repo::without_git().run(["generate", "schema", "plan"]).value();
-    let page = std::fs::read_to_string(crate::support::project("docs/plan.md")).unwrap();
+    let page = std::fs::read_to_string(crate::support::project("docs/reference/plan.md")).unwrap();
     let code: String = page.split('`').skip(1).step_by(2).flat_map(|code| [code, " "]).collect();
     let words: Vec<_> = code.split(|it: char| !it.is_alphabetic() && it != '_').collect();
     let tables = schema["$defs"].as_object().unwrap().values().chain([&schema]);

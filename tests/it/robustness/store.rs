@@ -49,7 +49,7 @@ fn every_folder_is_bounded_and_in_the_manual() {
     for command in ["closeout", "exec -- sh test.sh", "run"] {
         site.ask(command).exits(0);
     }
-    let manual = fs::read_to_string(project("docs/formats.md")).unwrap();
+    let manual = fs::read_to_string(project("docs/reference/formats.md")).unwrap();
     for folder in names(&site, "").into_iter().filter(|name| name != ".gitignore") {
         assert!(manual.contains(&format!("\n| `{folder}` |")), "{folder} is not in the manual");
     }

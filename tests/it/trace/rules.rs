@@ -25,7 +25,7 @@ fn checks(conditions: &[&str]) -> String {
 
 #[test]
 fn the_manuals_rule_is_ten_lines_and_does_what_it_says() {
-    let manual = std::fs::read_to_string(project("docs/traces.md")).unwrap();
+    let manual = std::fs::read_to_string(project("docs/advanced/traces.md")).unwrap();
     let rules = manual.split("```toml rules\n").nth(1).unwrap().split("```").next().unwrap();
     assert!(rules.lines().count() <= 10);
     let backup = |exit| Session::default().bash("pg_dump app > /tmp/app.sql", exit, "");

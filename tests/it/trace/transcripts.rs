@@ -425,7 +425,7 @@ fn the_manuals_example_is_what_is_printed() {
         .bash("pytest -q", 0, PASSED)
         .bash("sed -i s/floor/round/ calc.py", 0, "");
     let printed = session.run(&Repo::without_git(), &["--timeline"]).exits(1).stdout;
-    let manual = std::fs::read_to_string(project("docs/traces.md")).unwrap();
+    let manual = std::fs::read_to_string(project("docs/advanced/traces.md")).unwrap();
     assert!(manual.contains(&format!("--timeline\n{printed}```")), "\n{printed}");
 }
 
