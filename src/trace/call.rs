@@ -69,7 +69,7 @@ pub(crate) enum TestResult {
     Empty,
 }
 
-/// `docs/traces.md` defines each field.
+/// `docs/advanced/traces.md` defines each field.
 #[derive(Debug, Default)]
 pub(super) struct Call {
     pub(super) tool: String,

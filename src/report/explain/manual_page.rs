@@ -18,7 +18,13 @@ macro_rules! pages {
 impl ManualPage {
     /// All but the generated pages, which `--help` and `explain CODE` stand for, and those for contributors.
     pub(crate) const ALL: &[Self] = pages! {
-        "docs": "plan" "limits" "traces" "coverage";
+        "docs": "tutorial" "concepts" "troubleshooting" "trust" "comparison" "measurements"
+            "changelog" "security";
+        "docs/guides": "install" "stacks" "replay" "pull-requests" "agents" "slow-suites"
+            "flaky-tests" "coverage" "mutation-testing" "signing";
+        "docs/reference": "plan" "review" "base" "ci" "copies" "hooks" "hosts" "claims" "receipts"
+            "test-runners" "runner" "formats" "limits";
+        "docs/advanced": "workflows" "state" "drift" "traces" "certificate" "sources";
     };
 
     pub(super) fn title(&self) -> &'static str {

@@ -1,4 +1,4 @@
-//! The schema-v8 document as types. `docs/state.md` describes it.
+//! The schema-v8 document as types. `docs/advanced/state.md` describes it.
 //!
 //! These types are the stored format: what one release writes, every later one must read.
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::blocks;
+use super::{blocks, transcript};
 use crate::support::{Repo, project};
 
 #[test]
@@ -27,20 +27,16 @@ fn each_fragment_of_a_plan_has_only_real_keys() {
 fn each_transcript_is_what_its_commands_print() {
     let mut replayed = 0;
     for block in blocks("console") {
-        let marked = block.lead.strip_prefix("<!-- run: ").and_then(|it| it.strip_suffix(" -->"));
-        let Some(fixture) = marked else { continue };
-        let repo = Repo::copy_of(fixture);
-        let mut transcript = String::new();
-        for command in block.text.lines().filter_map(|line| line.strip_prefix("$ ")) {
-            let script = format!("exec 2>&1; {command}");
-            let output = repo.finish(repo.program("sh").args(["-c", &script])).stdout;
-            transcript += &format!("$ {command}\n{output}");
-        }
-        let (printed, shown) = (repo.redact(&transcript), repo.redact(&block.text));
-        assert!(printed == shown, "{} should be\n{transcript}", block.place);
+        let Some(fixture) = block.marked("run") else { continue };
+        transcript::check(&block, &Repo::copy_of(fixture), "");
         replayed += 1;
     }
     assert!(replayed > 0);
+}
+
+#[test]
+fn the_example_of_the_readme_finds_its_failed_test() {
+    assert_eq!(Repo::copy_of("example").json(["run"]).exits(1).verdict("discount"), "refuted tests_failed");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The manual's pages lead to each other.
 
 use super::pages;
+use crate::support::{Repo, project};
 
 fn anchor(heading: &str) -> String {
     let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
@@ -35,15 +36,43 @@ fn the_readme_leads_to_each_page() {
     let mut pages = pages();
     let readme = pages.pop().unwrap().text;
     for page in pages {
-        let name = page.path.file_name().unwrap().to_str().unwrap();
-        assert!(readme.contains(&format!("(docs/{name})")), "{name}");
+        let name = page.path.strip_prefix(project("")).unwrap().display();
+        assert!(readme.contains(&format!("({name})")), "{name}");
+    }
+}
+
+#[test]
+fn explain_prints_each_page_that_is_for_users_and_not_generated() {
+    let left_out = ["README", "architecture", "contributing", "commands", "codes"];
+    let repo = Repo::without_git();
+    for page in pages() {
+        let name = page.path.file_stem().unwrap().to_str().unwrap();
+        if !left_out.contains(&name) {
+            assert!(repo.run(["explain", name]).exits(0).stdout == page.text, "{name}");
+        }
+    }
+}
+
+#[test]
+fn each_hint_that_names_explain_leads_to_an_entry() {
+    let mention = regex::Regex::new(r"proofgate explain ([a-z_-]+)").unwrap();
+    let sources = walkdir::WalkDir::new(project("src")).into_iter();
+    let sources = sources.filter_map(|entry| std::fs::read_to_string(entry.unwrap().path()).ok());
+    let mut names = std::collections::BTreeSet::new();
+    for text in sources.chain(pages().into_iter().map(|page| page.text)) {
+        names.extend(mention.captures_iter(&text).map(|found| found[1].to_owned()));
+    }
+    assert!(names.contains("tutorial"));
+    let repo = Repo::without_git();
+    for name in names {
+        repo.run(["explain", &name]).exits(0);
     }
 }
 
 #[test]
 fn the_plans_page_names_each_key() {
-    let schema = crate::support::Repo::without_git().run(["generate", "schema", "plan"]).value();
-    let page = std::fs::read_to_string(crate::support::project("docs/reference/plan.md")).unwrap();
+    let schema = Repo::without_git().run(["generate", "schema", "plan"]).value();
+    let page = std::fs::read_to_string(project("docs/reference/plan.md")).unwrap();
     let code: String = page.split('`').skip(1).step_by(2).flat_map(|code| [code, " "]).collect();
     let words: Vec<_> = code.split(|it: char| !it.is_alphabetic() && it != '_').collect();
     let tables = schema["$defs"].as_object().unwrap().values().chain([&schema]);
