@@ -174,7 +174,7 @@ fn night(
     };
     let fault = match (certificate, &run.commit) {
         (None, _) => "is not a certificate".to_owned(),
-        _ if date_of(&run) != date => "was replaced while the proofs ran".to_owned(),
+        _ if date_of(&run) != date => "was replaced while the commands ran".to_owned(),
         (Some(certificate), _) if !certificate.counts_as_a_night(&run) => "is red".to_owned(),
         (Some(other), _) if other.project != project => format!("is about {}", other.project),
         _ if run.tool != tonight.tool => format!("is by {} {}", run.tool.name, run.tool.version),

@@ -137,7 +137,7 @@ impl CertifyRequest<'_> {
         folder.unwrap_or("".as_ref()).join(&record.plan.file).display().to_string()
     }
 
-    /// The units as the proofs left them, against what this run recorded of them.
+    /// The units as the commands left them, against what this run recorded of them.
     fn units(&self, run: &Run, record: &RunPredicate) -> Result<Vec<UnitStatus>> {
         let after = self.workspace.scan(Some(&run.scan.tree))?.tree;
         let units = receipt::units(self.plan.nodes.values(), self.workspace.root(), &after);

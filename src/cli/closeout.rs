@@ -14,7 +14,7 @@ use crate::workflow::{CloseoutInput, CloseoutSettings, Closing, Workflow};
 #[derive(Debug, clap::Args)]
 #[command(group = clap::ArgGroup::new("home").args(["workflow", "state"]))]
 pub(super) struct Args {
-    /// Prove the working files although they are not the commit's; the receipt says so
+    /// Check the working files although they are not the commit's; the receipt says so
     #[arg(long)]
     allow_dirty: bool,
     #[command(flatten)]

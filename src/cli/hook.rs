@@ -82,7 +82,7 @@ fn install(host: Host, context: &Context) -> Result<Exit> {
     let mut installation = install::install(&project.workspace, host, plan.as_ref())?;
 
     if plan.is_none() {
-        let problem = Problem::new(Code::NoPlan, "there is no plan yet for the hook to prove");
+        let problem = Problem::new(Code::NoPlan, "there is no plan yet for the hook to check");
         installation.warnings.push(problem.hint("run `proofgate init`"));
     }
     if installed_program("proofgate").is_none() {

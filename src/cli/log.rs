@@ -10,13 +10,13 @@ use crate::report::log;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    /// The node, whose newest stored run is shown
+    /// The node, whose last run is shown
     #[arg(value_name = "NODE")]
     node: NodeId,
     /// Show only this command's output
     #[arg(long)]
     step: Option<ProofStep>,
-    /// Print the stored bytes as they are, terminal escapes included
+    /// Print the bytes as they are, terminal escapes included
     #[arg(long)]
     raw: bool,
 }

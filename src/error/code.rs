@@ -548,7 +548,7 @@ codes! {
             example: "The receipt is a week old, and `max_age` is one day.";
         /// The receipt is for other files or another plan
         StaleReceipt = "stale_receipt", NotProved,
-            remedy: "run the proofs again on the present files",
+            remedy: "run `proofgate run` again on the present files",
             example: "A file was edited after the run that wrote the receipt.",
             false_alarm: "An untracked file, such as a downloaded receipt, also makes the files differ. `--without FILE` leaves it out.";
         /// The receipt records a run that did not pass

@@ -28,7 +28,7 @@ pub(super) struct StopFindings {
     pub(super) rule_digest: Option<Digest>,
     /// The base, and changes to its rules that may be the agent's or the person's.
     pub(super) on_branch: Option<(String, Vec<String>)>,
-    /// The tree as the proofs left it.
+    /// The tree as the commands left it.
     pub(super) tree: Digest,
     /// How the files changed under the proofs, if they did.
     pub(super) disturbance: Option<String>,
@@ -100,7 +100,7 @@ impl StopFindings {
         let objects = challenges || self.new.iter().any(must_be_mended) || !unasked.is_empty();
         let failing = failures(self.new.iter().map(|failure| &failure.report));
         if let Some(disturbance) = &self.disturbance {
-            let hint = "if the proofs write to it themselves, list it under `may_change`";
+            let hint = "if the commands write to it themselves, list it under `may_change`";
             Decision::Void(self.doubt(Some(disturbance.clone())).hint(hint))
         } else if objects && blocks < MAX_BLOCKS {
             let block = Block {

@@ -179,7 +179,7 @@ fn end(
             SessionHistory::note_stop(session, scan.tree.digest())?;
             let doubt = Problem::new(
                 Code::NotVerified,
-                "the session ended with changes that no stop has proved",
+                "the session ended with changes that no stop has checked",
             );
             Notices::update(session, |it| it.owe(doubt.hint("run `proofgate run`")))?;
         }

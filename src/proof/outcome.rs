@@ -57,22 +57,25 @@ impl fmt::Display for Verdict {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum ProofStep {
+    /// The node's main command
     Positive,
-    /// A repetition under `tests.retries`.
+    /// A repetition under `tests.retries`
     Retry,
+    /// The command that looks for the failure
     Negative,
-    /// `[scratch] setup`, before each of the runs in a copy.
+    /// `[scratch] setup`, before each of the runs in a copy
     Setup,
-    /// The positive, on the base.
+    /// The old tests on the old code
     Base,
-    /// The positive, with the base's tests on the head's code.
+    /// The old tests on the new code
     OldTests,
+    /// `red.break`, which undoes the change in a copy
     Break,
-    /// The positive, without the change.
+    /// The new tests on the old code
     Red,
-    /// The positive, in a copy of the head: it shows that the copy is not what made the red run fail.
+    /// The new tests in a copy of the new code, to show that being in a copy does not make them fail
     Control,
-    /// The tests in a copy of the head, before `--probe` alters it.
+    /// The tests in a copy of the new code, before `--probe` mutates it
     Probe,
 }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde_json::json;
 
+use super::review::ApprovalState;
 use super::{Console, Page, Report, Tone, review};
 use crate::error::wording::{count, nearby, some_of};
 use crate::error::{Code, Diagnostics, Exit, Problem};
@@ -163,7 +164,11 @@ impl Report for VerdictReport {
         let diagnostics = self.diagnostics();
         match &self.verdict {
             ClaimVerdict::Accepted(claim) => {
-                review::show(page, &claim.review, claim.protected.as_ref(), &diagnostics);
+                let state = match ApprovalState::of(claim.protected.as_ref()) {
+                    ApprovalState::Needed => ApprovalState::Admitted,
+                    other => other,
+                };
+                review::show(page, &claim.review, state, &diagnostics);
                 what_was_checked(page.end(), claim);
                 if let Some(receipt) = &self.receipt {
                     page.detail(format_args!("receipt  {}", nearby(receipt).display()));
@@ -207,7 +212,7 @@ fn refused(
     for (command, tail) in outputs.iter().filter(|(_, tail)| !tail.is_empty()) {
         page.line(format_args!("{command} ended with:")).quote(2, tail);
     }
-    review::show(page, &review.items, protected.as_ref(), diagnostics);
+    review::show(page, &review.items, ApprovalState::of(protected.as_ref()), diagnostics);
 
     let errors = diagnostics.problems.iter().filter(|it| it.code != Code::ProtectedChange).count();
     let (tone, word) = match (errors, diagnostics.exit()) {

@@ -59,7 +59,8 @@ impl Report for InitReport {
         for step in plan.iter().flat_map(|plan| &plan.to_do) {
             page.text("  ").line(step);
         }
-        page.line("  run `proofgate run`, then commit proofgate.toml");
+        let written = if job.is_some() { "the new files" } else { "proofgate.toml" };
+        page.line(format_args!("  run `proofgate run`, then commit {written}"));
         page.line("  run `proofgate replay` to see what it makes of your last 10 commits");
         if let Some(job) = job {
             job_steps(job, page);

@@ -30,9 +30,10 @@ pub(crate) struct Options {
 
 /// Each `reason` for which a trace can be unavailable under the built-in rules, with its meaning.
 pub(crate) fn reasons() -> impl Iterator<Item = (&'static str, &'static str)> {
-    let of_rules = [
+    let others = [
+        ("transcript_limit", "the transcript has more calls than `--max-calls` allows"),
         ("unsupported_case_command", "the agent did something that the case's rules cannot judge"),
         (TraceVerdict::UNDECIDED, "no check failed, but the trace does not decide them all"),
     ];
-    capture::REASONS.iter().copied().chain(of_rules)
+    capture::REASONS.iter().copied().chain(others)
 }

@@ -47,11 +47,11 @@ impl<'a> TreeCheck<'a> {
             let files = some_of(harmful.iter().map(|(path, kind)| format!("{path} was {kind}")));
             diagnostics
                 .problems
-                .push(Problem::new(Code::TreeChanged, format!("while the proofs ran, {files}")));
+                .push(Problem::new(Code::TreeChanged, format!("while the commands ran, {files}")));
         }
         if !harmless.is_empty() {
             let message = format!(
-                "the proofs left {}: {}",
+                "the commands left {}: {}",
                 count(harmless.len(), "new file"),
                 some_of(harmless.iter().map(|(path, _)| path))
             );
@@ -65,7 +65,7 @@ impl<'a> TreeCheck<'a> {
             .collect();
         if !rewritten.is_empty() {
             let message = format!(
-                "the proofs may have run on other content of {}: written to, and now as before",
+                "the commands may have run on other content of {}: written to, and now as before",
                 some_of(rewritten)
             );
             diagnostics.warnings.push(Problem::new(Code::FilesRewritten, message));

@@ -16,6 +16,8 @@ pub(crate) enum ApprovalState {
     Given,
     /// They are only reported, as on a push.
     NotAsked,
+    /// An agent's claim owns up to them.
+    Admitted,
 }
 
 impl ApprovalState {
@@ -32,6 +34,7 @@ impl ApprovalState {
             Self::Needed => (Tone::Doubt, "needs approval"),
             Self::Given => (Tone::Strong, "approved"),
             Self::NotAsked => (Tone::Doubt, "would need approval"),
+            Self::Admitted => (Tone::Doubt, "admitted"),
         }
     }
 }
@@ -40,7 +43,7 @@ impl ApprovalState {
 pub(crate) fn show(
     page: &mut Page,
     items: &[ReviewItem],
-    protected: Option<&Protected>,
+    state: ApprovalState,
     diagnostics: &Diagnostics,
 ) {
     let (for_a_reviewer, advice) = items.split_at(items.partition_point(|it| it.needs_approval));
@@ -55,7 +58,6 @@ pub(crate) fn show(
         page.end().problems(Tone::Doubt, "warning", &warnings);
     }
 
-    let state = ApprovalState::of(protected);
     list(page, state.label(), for_a_reviewer, LISTED, "`--json` lists all");
     let changes = [let_through, held].concat();
     let (tone, label) = state.label();

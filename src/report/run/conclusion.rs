@@ -32,7 +32,9 @@ pub(super) fn reasons(run: &Run) -> String {
         _ if changes.is_empty() => {}
         ApprovalState::Needed if run.only_needs_approval() => parts.push(changes),
         ApprovalState::Needed => parts.push(format!("approval is needed for {changes}")),
-        ApprovalState::Given => parts.push(format!("approval was given for {changes}")),
+        ApprovalState::Given | ApprovalState::Admitted => {
+            parts.push(format!("approval was given for {changes}"))
+        }
         ApprovalState::NotAsked => {
             parts.push(format!("a pull request would need approval for {changes}"))
         }
@@ -40,13 +42,13 @@ pub(super) fn reasons(run: &Run) -> String {
     if run.exit() == Exit::Success {
         let waived = run.nodes.iter().filter(|node| node.waiver.is_some()).count();
         parts.extend(counted(waived, "waived node"));
+        if waived == 0 && !run.nodes.iter().any(|node| node.verdict == Verdict::Proved) {
+            parts.push("no check ran".to_owned());
+        }
         let advice = run.review.items.iter().filter(|item| !item.needs_approval).count();
         let warnings =
             run.diagnostics.warnings.iter().filter(|it| it.code != Code::ProtectedChange);
         parts.extend(counted(advice + warnings.count(), "warning"));
-    }
-    if run.nodes.is_empty() {
-        parts.push("no node was chosen".to_owned());
     }
     parts.join("; ")
 }
@@ -68,7 +70,7 @@ pub(super) fn show(page: &mut Page, run: &Run, plan: &Plan) {
     }
     let mut limits: Vec<String> = run.base.iter().map(|base| comparison(run, base)).collect();
     if let others @ 1.. = plan.nodes.len() - run.nodes.len() {
-        limits.push(format!("the plan's other {} did not run", count(others, "node")));
+        limits.push(format!("{} did not run", count(others, "other node")));
     }
     if !limits.is_empty() {
         page.text(format_args!(" ({})", limits.join("; ")));

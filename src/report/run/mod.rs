@@ -90,7 +90,8 @@ pub(crate) fn show_details(page: &mut Page, run: &Run, plan: &Plan) {
         }
     }
     review::show_coverage(page, &run.review);
-    review::show(page, &run.review.items, run.protected.as_ref(), &run.diagnostics);
+    let state = review::ApprovalState::of(run.protected.as_ref());
+    review::show(page, &run.review.items, state, &run.diagnostics);
     for node in &run.nodes {
         show_objection(page, node);
         if let Some(names) = plan.nodes.get(&node.id).and_then(|it| node.withheld_variables(it)) {
@@ -207,7 +208,7 @@ fn remarks(node: &NodeReport) -> Vec<String> {
     let mut remarks = Vec::new();
     remarks.extend(match (node.verdict, &node.objection) {
         (Verdict::Blocked, Some(objection)) => Some(objection.message.clone()),
-        (Verdict::Exempt, _) => Some("its document is older than proofs".to_owned()),
+        (Verdict::Exempt, _) => Some("its workflow document gives it no commands".to_owned()),
         (Verdict::Unaffected, _) if !node.notes.is_empty() => None,
         (Verdict::Unaffected, _) => Some("the change is outside its paths".to_owned()),
         _ if node.reused => Some("reused from a run on the same inputs".to_owned()),

@@ -28,7 +28,7 @@ impl Report for KeyReport<'_> {
         const WIDTH: usize = "private key".len();
         page.cell(Tone::Strong, "private key", WIDTH)
             .text(self.path.display())
-            .tone(Tone::Faint, " (keep it out of git, and where no proof can read it)")
+            .tone(Tone::Faint, " (keep it out of git, and where no test can read it)")
             .end();
         page.cell(Tone::Strong, "public key", WIDTH).line(public_half(self.path).display());
         page.cell(Tone::Strong, "key id", WIDTH).line(self.public.id());

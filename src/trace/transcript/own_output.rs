@@ -11,23 +11,24 @@ pub(super) struct PlanRun {
     pub(super) failed_tests: usize,
     /// A failure was let through, so exit 0 does not mean that every test passed.
     has_waiver: bool,
-    /// It ends in a tally without a proved node, as when the change affects none.
+    /// No node ran and passed, as when the change affects none.
     proved_nothing: bool,
 }
 
 impl PlanRun {
     pub(super) fn read(output: &str) -> Self {
         static FAILED: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?m)^(?:proved|refuted|inconclusive) .*\(\d+ passed, (\d+) failed[^(]*$")
+            Regex::new(r"(?m)^\S+  +(?:[a-z ]+; )?(\d+) tests? failed, \d+ passed")
                 .expect("a valid pattern")
         });
         let failures = FAILED.captures_iter(output).filter_map(|line| line[1].parse().ok());
-        let tally = output.lines().rev().find_map(|line| line.strip_prefix("passed: "));
+        let reasons = output.lines().rev().find_map(|line| line.strip_prefix("passed: "));
         let counts = output.split_once("\"counts\":").and_then(|(_, rest)| rest.split('}').next());
         Self {
             failed_tests: failures.fold(0, usize::saturating_add),
-            has_waiver: tally.is_some_and(|tally| tally.contains("waived")),
-            proved_nothing: tally.or(counts).is_some_and(|tally| !tally.contains("proved")),
+            has_waiver: reasons.is_some_and(|reasons| reasons.contains("waived")),
+            proved_nothing: reasons.is_some_and(|reasons| reasons.contains("no check ran"))
+                || counts.is_some_and(|counts| !counts.contains("proved")),
         }
     }
 

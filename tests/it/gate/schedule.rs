@@ -15,7 +15,7 @@ fn naming_a_node_brings_its_dependencies_and_no_proved_receipt() {
     let repo = Repo::with_plan(&(good("a") + &good("b") + "dependencies = ['a']\n" + &bad("c")));
     assert_eq!(ids(&repo.json(["run", "b"]).exits(0)), ["a", "b"]);
     assert_eq!(repo.read_json(&repo.receipts()[0])["predicateType"], "urn:proofgate:report:v1");
-    repo.run(["run", "b"]).says("the plan's other 1 node did not run");
+    repo.run(["run", "b"]).says("1 other node did not run");
 }
 
 /// Two nodes that can only end together.

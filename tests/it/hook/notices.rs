@@ -34,7 +34,7 @@ fn a_session_that_ends_in_a_turn_is_not_verified() {
     let agent = Agent::at_work(&repo);
     end(&repo, &agent, false).exits(0);
     repo.write("cases/b", "bad");
-    end(&repo, &agent, false).exits(1).says("changes that no stop has proved");
+    end(&repo, &agent, false).exits(1).says("changes that no stop has checked");
     agent.stop().blocked("b");
     end(&repo, &agent, false).exits(1).says("last stop was blocked, since `suite` fails");
     repo.write("cases/b", "good again");

@@ -44,7 +44,7 @@ fn when_someone_else_edits_during_the_run() {
             eventually("the suite began", || repo.path("../home/began").exists());
             repo.write("cases/b", "bad").write("../home/edited", "");
         });
-        agent.stop().unverified("while the proofs ran, cases/b was changed");
+        agent.stop().unverified("while the commands ran, cases/b was changed");
     });
     agent.stop().blocked("1 test failed: b");
 }

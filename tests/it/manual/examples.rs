@@ -36,7 +36,10 @@ fn each_transcript_is_what_its_commands_print() {
 
 #[test]
 fn the_example_of_the_readme_finds_its_failed_test() {
-    assert_eq!(Repo::copy_of("example").json(["run"]).exits(1).verdict("discount"), "refuted tests_failed");
+    assert_eq!(
+        Repo::copy_of("example").json(["run"]).exits(1).verdict("discount"),
+        "refuted tests_failed"
+    );
 }
 
 #[test]

@@ -52,7 +52,10 @@ fn sections(repo: &Repo, command: &str) -> String {
 #[test]
 fn the_command_reference_is_current() {
     let intro = "# Commands\n\nThis is what `-h` prints. Every command takes the global options.\n";
-    is_current("reference/commands.md", &(intro.to_owned() + &sections(&Repo::without_git(), "proofgate")));
+    is_current(
+        "reference/commands.md",
+        &(intro.to_owned() + &sections(&Repo::without_git(), "proofgate")),
+    );
 }
 
 #[test]

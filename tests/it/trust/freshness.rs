@@ -16,7 +16,7 @@ fn a_stale_receipt_names_the_files_that_differ() {
     error[stale_receipt]: since ../receipt.json was written, greeting.txt was changed, new.txt was added
 
     refused: 1 error
-    next: run the proofs again on the present files
+    next: run `proofgate run` again on the present files
           `proofgate explain stale_receipt` says more
     ");
 }

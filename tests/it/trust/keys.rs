@@ -10,7 +10,7 @@ fn keygen_writes_a_private_file_and_says_how_to_trust_it() {
     insta::assert_snapshot!(made.to_string().replace(&line, "[KEY]"), @r#"
     exit: 0
     --- stdout
-    private key  ci.pem (keep it out of git, and where no proof can read it)
+    private key  ci.pem (keep it out of git, and where no test can read it)
     public key   ci.pem.pub
     key id       [SHA256]
 

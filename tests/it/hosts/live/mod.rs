@@ -87,7 +87,7 @@ fn a_run_against_the_base_works_in_the_sandbox(program: Program) {
     let talk = LiveHost::new(program, &repo).converse(&[leaves, runs, say("Done")], &[]);
     assert_eq!(talk.agent_read("outside': Read-only file system"), 1, "{talk}");
     assert_eq!(talk.agent_read("on which its old version fails"), 1, "{talk}");
-    assert_eq!(talk.agent_read("failed: 1 proved, 1 error, 1 finding"), 1, "{talk}");
+    assert_eq!(talk.agent_read("needs approval: 1 rewritten test"), 1, "{talk}");
     assert_eq!(repo.read(trace).trim(), repo.root().to_str().unwrap());
 }
 
@@ -180,7 +180,7 @@ tests!(
 #[test]
 fn the_manual_names_the_versions_that_are_installed() {
     let read = |path| std::fs::read_to_string(project(path)).unwrap();
-    let (script, manual) = (read(".ci/install-hosts"), read("docs/hosts.md"));
+    let (script, manual) = (read(".ci/install-hosts"), read("docs/reference/hosts.md"));
     let packages = script.lines().filter_map(|line| line.trim().strip_prefix('@')?.split_once('@'));
     let named = packages.filter(|(_, version)| manual.contains(&format!("Version {version}")));
     assert_eq!(named.count(), 4);
