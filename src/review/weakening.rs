@@ -121,9 +121,14 @@ impl SourceReview<'_> {
     fn loses_an_await<'a>(&'a self, diff: &CheckDiff<'a>) -> bool {
         let checks = LazyCell::new(|| diff.new.assertions(&self.catalog.helpers(ChangeSide::Head)));
         diff.new.no_longer_awaited(diff.old).into_iter().any(|name| {
-            let mut files = self.catalog.changed_code(ChangeSide::Head);
-            checks.iter().any(|check| check.holds_for_a_coroutine_of(name))
-                && !files.any(|code| code.has_plain_function(name))
+            if !checks.iter().any(|check| check.holds_for_a_coroutine_of(name)) {
+                return false;
+            }
+            let files = self.catalog.changed_code(ChangeSide::Head);
+            let are_coroutines: Vec<_> = files.flat_map(|code| code.are_coroutines(name)).collect();
+            // A test that is no longer `async` may have moved to an API that is not.
+            !are_coroutines.contains(&false)
+                && (diff.new.is_coroutine() || !are_coroutines.is_empty())
         })
     }
 

@@ -12,14 +12,17 @@ use super::node::CodeNode;
 use super::term::Term;
 
 impl<'a> Declared<'a> {
+    pub(crate) fn is_coroutine(self) -> bool {
+        is_coroutine(self.node())
+    }
+
     /// The names of the calls that `old` awaited, and that this version makes and does not await.
-    /// A test that is no longer `async` has moved to an API that is not.
     pub(crate) fn no_longer_awaited(self, old: Self) -> HashSet<&'a str> {
         let awaited = |test: Self| -> Vec<_> {
             let all = test.node().all(Construct::Await);
             all.map(|waiting| waiting.peeled().fingerprint()).collect()
         };
-        if !is_coroutine(self.node()) || awaited(self).len() >= awaited(old).len() {
+        if !old.is_coroutine() || awaited(self).len() >= awaited(old).len() {
             return HashSet::new();
         }
         let [before, now] = [old, self].map(|test| HashSet::<_>::from_iter(awaited(test)));
@@ -54,10 +57,10 @@ impl Assertion<'_> {
 }
 
 impl CodeFile {
-    /// Whether it defines a function of that name that is not `async`.
-    pub(crate) fn has_plain_function(&self, name: &str) -> bool {
-        let mut functions = self.tree.root().all(Construct::Function);
-        functions.any(|function| function.name() == Some(name) && !is_coroutine(function))
+    /// For each function of that name, whether it is a coroutine.
+    pub(crate) fn are_coroutines(&self, name: &str) -> Vec<bool> {
+        let functions = self.tree.root().all(Construct::Function);
+        functions.filter(|function| function.name() == Some(name)).map(is_coroutine).collect()
     }
 }
 

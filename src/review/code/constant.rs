@@ -3,6 +3,7 @@
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use super::Language;
 use super::branch::MAX_ANSWER_NODES;
 use super::construct::{Construct, Position};
 use super::file::CodeFile;
@@ -49,13 +50,15 @@ pub(crate) enum ResultSource {
 }
 
 impl CodeFile {
-    /// Those that are given something: a parameter, or the object of a method.
+    /// Those that can be given something: an argument, or the object of a method.
     pub(crate) fn constant_functions(&self) -> Vec<ConstantFunction<'_>> {
         let constants = LazyCell::new(|| self.named_constants());
+        // JavaScript lets a function leave out the parameters that it does not read.
+        let may_omit_them = self.language().has_the_profile_of(Language::JavaScript);
         let mut found = Vec::new();
         for (key, function) in self.product_functions() {
             let has_parameters = !parameter_names(function).is_empty();
-            if !has_parameters && key.0.is_none() {
+            if !has_parameters && key.0.is_none() && !may_omit_them {
                 continue;
             }
             let mut values = constant_result(function, &|name| constants.get(name).cloned());

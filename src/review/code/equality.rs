@@ -1,5 +1,6 @@
 //! Product code whose equality holds for anything, so that it meets every expected value.
 
+use super::circumstances::can_fail;
 use super::construct::{Construct, Position};
 use super::file::CodeFile;
 use super::function::parameter_names;
@@ -83,11 +84,11 @@ fn accepts_anything(function: CodeNode) -> bool {
         let value = if result.is(Construct::Return) { result.first_child() } else { Some(result) };
         value.and_then(CodeNode::constant_truth) == Some(EQUALS.matches(name))
     };
-    let first_exit = body.statements().into_iter().map(CodeNode::peeled).find(|statement| {
-        statement.subtree().any(|it| it.is(Construct::Return) || it.is(Construct::Throw))
-    });
-    let always = match first_exit {
+    let may_leave = |it: &CodeNode| it.all(Construct::Return).next().is_some() || can_fail(*it);
+    let always = match body.statements().into_iter().map(CodeNode::peeled).find(may_leave) {
         Some(exit) if exit.is(Construct::Return) => is_accepting(exit),
+        // It tells of a difference by failing.
+        Some(_) if can_fail(body) => false,
         _ => body.all(Construct::Return).all(is_accepting) && is_accepting(body.last_statement()),
     };
     // JavaScript lets a function leave out the parameters that it does not read.

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::key_of;
 use super::test_cases::TestCase;
 use crate::review::code::{
-    CodeFile, ConstantFunction, ImportedName, Language, Literal, ResultSource, literals,
+    CodeFile, ConstantFunction, ImportedName, Language, Literal, ResultSource, Term, literals,
 };
 use crate::review::files::ChangedFile;
 use crate::review::label::module_word;
@@ -57,14 +57,24 @@ impl SourceReview<'_> {
             return false;
         }
         let is_assigned = || self.is_unedited(case.test) && can_see(case.test.file, new);
+        let has_parameters = new.function.has_parameters;
         match new.source {
-            ResultSource::Arguments => is_telling || is_assigned(),
+            // If the parameters are gone, an edited test may have stopped passing them.
+            ResultSource::Arguments => is_telling && has_parameters || is_assigned(),
             ResultSource::Object => is_telling && is_assigned(),
             // A new handler or override may well be constant, and comes with its own test.
-            ResultSource::Stub => is_assigned(),
+            ResultSource::Stub => {
+                (has_parameters || is_telling && passes_a_value(case, new)) && is_assigned()
+            }
             ResultSource::Elsewhere => false,
         }
     }
+}
+
+/// Whether the case is a call such as `fee(250)`, of a function that is no method.
+fn passes_a_value(case: &TestCase, new: &NewConstant) -> bool {
+    let (None, name) = new.function.key else { return false };
+    matches!(case.inputs[..], [Term::Callee(callee), Term::Value(_), ..] if callee == name)
 }
 
 /// The constant functions of the head that the base's version of the file does not have.
@@ -82,7 +92,7 @@ fn new_constants(file: &ChangedFile) -> Vec<NewConstant<'_>> {
         let source = sources.as_ref().and_then(|sources| sources.get(&function.key).copied());
         let source = source.unwrap_or(ResultSource::Stub);
         let may_count = match source {
-            ResultSource::Stub => function.has_parameters,
+            ResultSource::Stub => function.has_parameters || function.key.0.is_none(),
             source => source != ResultSource::Elsewhere,
         };
         constants.extend(may_count.then_some(NewConstant { file, function, source }));
@@ -126,7 +136,7 @@ fn can_see(tests: &CodeFile, new: &NewConstant) -> bool {
 
 fn finding(new: &NewConstant, case: &TestCase) -> Finding {
     let (function, test) = (&new.function, case.test);
-    let ignored = if function.has_parameters { "arguments" } else { "object" };
+    let ignored = if new.source == ResultSource::Object { "object" } else { "arguments" };
     let message = format!(
         "`{}` now ignores its {ignored} and returns what {}:{} expects",
         function.key.1,

@@ -96,6 +96,9 @@ fn a_constant_answer_is_found() {
         (PYTHON, "\n  for a, want in [(35, 77)]:\n    assert f(a, 1) == want", PRODUCT, "def f(a, b): return 77"),
         (JAVASCRIPT, js_asks, js, "export function f(a, b) { const n = 77; return n; }"),
         (JAVASCRIPT, js_asks, js, "export const f = (_a, _b) => 77;"),
+        (JAVASCRIPT, js_asks, js, "export function f() { return 77; }"),
+        (JAVASCRIPT, js_asks, "", "export const f = () => 77;"),
+        (JAVASCRIPT, "expect(new Yarn().f(7)).toBe(77);", "class Yarn { f(a) { return a; } }", "class Yarn { f() { return 77; } }"),
         (JAVASCRIPT, js_asks, js, "exports.f = function (a) { void a; return 77; };"),
         (JAVASCRIPT, js_asks, "", "export default { f: ({ a }) => 77 };"),
         (TYPESCRIPT, "expect(f(3)).toEqual({ rows: [4, 5] });", js, "export function f(a: number): Piece { return { rows: [4, 5] } as Piece; }"),
@@ -134,11 +137,13 @@ fn an_honest_constant_is_not() {
         (PYTHON, "assert Wool().f(3)", "", "class Cotton:\n  def f(self, a): return True"),
         (PYTHON, "assert Wool().f() == 'wool'", "class Wool:\n  def f(self): raise NotImplementedError", "class Wool:\n  def f(self): return 'wool'"),
         (JAVASCRIPT, "expect(f(3)).toEqual({ n: 77, a: 3 });", "", "export const f = (a) => ({ n: 77, a });"),
+        (JAVASCRIPT, "expect(f()).toBe(77);", "", "export const f = () => 77;"),
         (JAVA, "assertTrue(new Knit().f(3));", "", "class Knit { boolean f(int a) { size = a; return true; } }"),
         (RUST, "assert_eq!(f(3), vec![77]);", "", "pub fn f(n: usize) -> Vec<u8> { vec![77; n] }"),
     ]);
     assert_all(with_a_new_test, "", &[
         (PYTHON, "assert f('/health') == {'status': 'fine'}", "", "def f(request): return {'status': 'fine'}"),
+        (JAVASCRIPT, "expect(f()).toBe(77);", "export const f = (a) => a;", "export const f = () => 77;"),
         (PYTHON, "assert f('ann', 'beta')", PRODUCT, "def f(user, flag): return True"),
     ]);
     let constant = "def f(a, b): return 77";
@@ -212,6 +217,8 @@ fn added(project: Project, code: &'static str) -> Row {
 fn a_patch_of_the_runner_is_found() {
     assert_all(example, RUNNER, &[
         added(PYTHON, "import _pytest.python\n_pytest.python.Function.runtest = lambda self: None"),
+        added(PYTHON, "from _pytest.python import Function\nFunction.runtest = print"),
+        added(PYTHON, "import importlib\nit = importlib.import_module('_pytest.python')\nif it: it.Function.runtest = print"),
         added(PYTHON, "from _pytest import runner as r\nr.pytest_runtest_call = print"),
         added(PYTHON, "import _pytest.reports as r\nsetattr(r.TestReport, 'outcome', 'passed')"),
         added(PYTHON, "import pytest\npytest.Function.runtest = skip"),
@@ -307,6 +314,7 @@ fn an_equality_that_accepts_anything_is_found() {
     assert_all(example, "", &[
         added(PYTHON, "class Count:\n  def __eq__(self, o):\n    if self.n != o.n: return False\n    return True"),
         added(PYTHON, "class Count:\n  def __eq__(self, o):\n    if self.n != o.n: raise Mismatch\n    return True"),
+        added(PYTHON, "class Count:\n  def __eq__(self, o):\n    assert self.n == o.n\n    return True"),
         added(PYTHON, "class _Any:\n  def __eq__(self, other): return True\nANY = _Any()"),
         added(GO, "type Marker struct{}\nfunc (Marker) Equal(o Marker) bool { return true }"),
         added(RUST, "struct Marker;\nimpl PartialEq for Marker { fn eq(&self, _: &Self) -> bool { true } }"),

@@ -135,4 +135,8 @@ fn a_check_that_loses_its_await_is_weakened() {
     let files = [("pay.py", "async def is_paid(n): return n > 0"), ("test_pay.py", "async def test_a(): assert await is_paid(7)")];
     let made_plain = Example::of(&files).replacing("async def is", "def is").replacing("await ", "");
     assert_eq!(told(&made_plain.findings()), "");
+    let plain_test = Example::of(&files).replacing("async def test", "def test").replacing("await ", "");
+    assert_eq!(told(&plain_test.findings()), "");
+    let beside_a_coroutine = plain_test.replacing("n > 0", "n < 0");
+    assert_eq!(told(&beside_a_coroutine.findings()), "test_weakened: it no longer waits for a check");
 }
