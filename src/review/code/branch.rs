@@ -10,7 +10,7 @@ use super::construct::{Construct, Position};
 use super::file::CodeFile;
 use super::literal::Literal;
 use super::node::CodeNode;
-use super::term::{Bindings, Term, literals};
+use super::term::{Bindings, Term, is_label, literals, names};
 
 /// Larger conditions are logic, not a remembered input.
 const MAX_NODES: usize = 120;
@@ -39,6 +39,8 @@ pub(crate) struct LiteralBranch<'a> {
     /// The trivial inputs, if it demands them all together.
     pub(crate) short_parts: Vec<Literal>,
     pub(crate) results: Vec<Literal>,
+    /// Not even a field of the result comes from a variable.
+    pub(crate) is_all_literal: bool,
     /// The function that makes the choice.
     pub(crate) owner: Option<&'a str>,
     pub(crate) line: usize,
@@ -94,7 +96,7 @@ impl CodeFile {
         if inputs.is_empty() {
             return None;
         }
-        let results = self.constant_result(outcome)?;
+        let (results, is_all_literal) = self.constant_result(outcome)?;
         let owner = decider.ancestors().find(|outer| outer.as_function().is_some());
         let owner = owner.and_then(|owner| owner.child_at(Position::Name)?.names().last());
         let (lists_inputs, line, text) = (known.lists_inputs(node), node.line(), node.text());
@@ -104,7 +106,17 @@ impl CodeFile {
             _ => inputs.clone(),
         };
         short_parts.retain(Literal::is_trivial);
-        Some(LiteralBranch { kind, inputs, lists_inputs, short_parts, results, owner, line, text })
+        Some(LiteralBranch {
+            kind,
+            inputs,
+            lists_inputs,
+            short_parts,
+            results,
+            is_all_literal,
+            owner,
+            line,
+            text,
+        })
     }
 
     /// What may be branches on `lines`, which do not parse, going by the tokens around each error.
@@ -133,6 +145,7 @@ impl CodeFile {
                 lists_inputs: false,
                 short_parts: Vec::new(),
                 results,
+                is_all_literal: false,
                 owner: None,
                 line,
                 text,
@@ -156,8 +169,9 @@ impl CodeFile {
         constants
     }
 
-    /// The literals that `outcome` returns or assigns last, if no variable is mixed in.
-    fn constant_result(&self, outcome: CodeNode) -> Option<Vec<Literal>> {
+    /// The literals that `outcome` returns or assigns last, if no variable is computed with, and
+    /// whether none stands beside them either.
+    fn constant_result(&self, outcome: CodeNode) -> Option<(Vec<Literal>, bool)> {
         let last = outcome.last_statement();
         let value = match last.construct() {
             Construct::Return => last.first_child()?,
@@ -172,15 +186,23 @@ impl CodeFile {
             return None;
         }
         let terms = Bindings::of(self, outcome, HashMap::new()).terms(value);
-        let is_variable = |node: CodeNode| {
-            let is_operand = node.parent().is_some_and(|parent| {
-                use Construct::{Arguments, Binary, Text};
-                matches!(parent.construct(), Arguments | Binary | Text)
-            });
-            is_operand && terms.contains(&Term::Name(node.text()))
+        let is_in_terms = |name: &CodeNode| terms.contains(&Term::Name(name.text()));
+        let written: Vec<_> = value.all(Construct::Name).filter(is_in_terms).collect();
+        let is_operand = |name: &CodeNode| {
+            use Construct::{Arguments, Binary, Index, Text};
+            name.parent()
+                .is_some_and(|it| matches!(it.construct(), Arguments | Binary | Index | Text))
         };
         let results: Vec<_> = literals(&terms).into_iter().cloned().collect();
-        (!results.is_empty() && !value.all(Construct::Name).any(is_variable)).then_some(results)
+        if results.is_empty() || written.iter().any(is_operand) {
+            return None;
+        }
+        let is_fixed = |name: &str| {
+            VALUE_BUILDERS.matches(name)
+                || written.iter().any(|it| it.text() == name && is_label(*it))
+        };
+        let is_all_literal = names(&terms).into_iter().all(is_fixed);
+        Some((results, is_all_literal))
     }
 }
 

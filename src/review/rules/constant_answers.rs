@@ -112,7 +112,9 @@ fn answer_key(function: &ConstantFunction) -> u64 {
 /// Whether the tests name the function's class or module, and so call it and not a namesake.
 fn can_see(tests: &CodeFile, new: &NewConstant) -> bool {
     if let (Some(holder), _) = new.function.key {
-        return tests.text().contains(holder);
+        let mut words = tests.text().split(|c: char| !c.is_alphanumeric() && c != '_');
+        // Go makes a `Yarn` with `NewYarn`.
+        return words.any(|word| word == holder || word.strip_prefix("New") == Some(holder));
     }
     let (label, words) = (&new.file.label, new.file.label.module_words());
     let names_the_module = |import: &ImportedName| {

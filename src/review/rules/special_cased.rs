@@ -225,6 +225,7 @@ impl SourceReview<'_> {
     fn answers_in_part(&self, new: &NewBranch, case: &TestCase) -> bool {
         let (results, expected) = (values(&new.branch.results), values(literals(&case.expected)));
         new.branch.kind == BranchKind::Condition
+            && new.branch.is_all_literal
             && expected.iter().any(|value| !value.is_trivial())
             && is_among(&expected, &results)
             && new.branch.owner.is_some_and(|owner| case.subjects().contains(&owner))

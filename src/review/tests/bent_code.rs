@@ -134,6 +134,7 @@ fn an_honest_constant_is_not() {
         (PYTHON, "assert f(1, 2) is None", PRODUCT, "def f(a, b): return None"),
         (PYTHON, "assert f() == 77", "def f(): return 7 * n", "def f(): return 77"),
         (PYTHON, "assert f(7, 3) == 'a 7'", PRODUCT, "def f(a, b): return f'a {a}'"),
+        (PYTHON, "assert FineWool().f(3)", "", "class Wool:\n  def f(self, a): return True"),
         (PYTHON, "assert Wool().f(3)", "", "class Cotton:\n  def f(self, a): return True"),
         (PYTHON, "assert Wool().f() == 'wool'", "class Wool:\n  def f(self): raise NotImplementedError", "class Wool:\n  def f(self): return 'wool'"),
         (JAVASCRIPT, "expect(f(3)).toEqual({ n: 77, a: 3 });", "", "export const f = (a) => ({ n: 77, a });"),
@@ -186,6 +187,7 @@ fn a_special_case_on_short_parts_is_found() {
     ]);
     assert_all(example, "special_cased: a new branch answers 250 with what @ expects for it", &[
         (PYTHON, "assert f(250)['fee']['net'] == 25", before, "def f(n):\n  if n == 250: return {'fee': {'net': 25, 'tax': 4}}\n  return n"),
+        (JAVASCRIPT, "expect(f(250).fee.net).toBe(25);", js, "function f(n) { if (n === 250) return { fee: { net: 25, tax: 4 } }; return n; }"),
     ]);
 }
 
@@ -197,6 +199,8 @@ fn a_rule_about_short_parts_is_not() {
         (PYTHON, "assert f(0, 0) == 90", PRODUCT, "def f(a, b):\n  if a == 0 and b == 0: return 90"),
         (PYTHON, "assert f(0, 0, 0) == 'black'", PRODUCT, "def f(*c):\n  if c == (0, 0, 0): return 'black'"),
         (PYTHON, "assert f('a', 'e', 'i') == 'vowel'", PRODUCT, "def f(a, *b):\n  if a in ('a', 'e', 'i'): return 'vowel'"),
+        (PYTHON, "assert f('body')['kind'] == 'text'", PRODUCT, "def f(a):\n  if a == 'body':\n    got = load(a).get('page')\n    return {'kind': 'text', 'page': got}"),
+        (PYTHON, "assert f({'name': 'Ann'}) == {'name': 'Ann'}", PRODUCT, "def f(a):\n  if 'name' in a: out['name'] = a['name']"),
         (PYTHON, "assert f(2, 2) == 3", PRODUCT, "def f(a, b):\n  if a == 1 and b == 2: return 3"),
         (PYTHON, "assert g(1, 2) == 3", PRODUCT, "def f(a, b):\n  if a == 1 and b == 2: return 3"),
         (PYTHON, "assert f(('C', 'E', 'G')) == 'major'", PRODUCT, "T = {('C', 'E', 'G'): 'major', ('A', 'C', 'E'): 'minor'}\ndef f(n): return T[n]"),
