@@ -1,8 +1,10 @@
 //! Checks of how a mock was called, and how much they say about the arguments.
 
+use super::assertion::Relation;
 use super::chain::{CallLink, path_of};
 use super::construct::Construct;
 use super::declaration::Declared;
+use super::literal::Literal;
 use super::node::CodeNode;
 use super::profile::Pattern;
 use super::term::is_callee;
@@ -51,8 +53,7 @@ impl<'a> Declared<'a> {
 pub(super) fn call_check(node: CodeNode<'_>) -> Option<CallCheck<'_>> {
     let links = node.ends_chain().then(|| node.chain())?;
     let (callee, arguments) = checked_call(&links)?;
-    let denies = |name: &str| matches!(name, "not" | "never" | "neverCalledWith");
-    if node.names().any(denies) {
+    if denies(node, &links) {
         return None;
     }
     let (mut demanded, mut open) = (0, usize::from(arguments.is_none()));
@@ -65,6 +66,21 @@ pub(super) fn call_check(node: CodeNode<'_>) -> Option<CallCheck<'_>> {
         });
     }
     Some(CallCheck { callee, demanded, open, text: node.tree.whole_lines(node.bytes()) })
+}
+
+/// As `not.toHaveBeenCalled()`, `toHaveBeenCalledTimes(0)`, `call_count == 0` and `not called` do.
+fn denies(check: CodeNode, links: &[CallLink]) -> bool {
+    let is_zero = |it: CodeNode| Literal::of(it).is_some_and(|it| it.as_number() == Some(0.0));
+    let counts_none = |link: &CallLink| {
+        WITHOUT_ARGUMENTS.matches(link.name) && link.arguments().pop().is_some_and(is_zero)
+    };
+    let is_denial = |outer: CodeNode| match outer.comparison() {
+        Some((relation, _, count)) => relation == Relation::Equal && is_zero(count),
+        None => outer.is(Construct::Unary),
+    };
+    check.names().any(|name| matches!(name, "not" | "never" | "neverCalledWith"))
+        || links.iter().any(counts_none)
+        || check.parent().is_some_and(is_denial)
 }
 
 /// What is called, and with which arguments if the check names them.

@@ -1,6 +1,7 @@
 //! Tests that call nothing but a mock which they have told what to answer.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use super::Language;
 use super::assertion::Assertion;
@@ -25,10 +26,28 @@ static MOCK_PLUMBING: Pattern = Pattern::new(
     r"^(jest|vi|sinon|mock|mocker|gomock|Mockito|predicate|asyncio|Promise)\.
     | ^(any[A-Za-z]*|eq|len|Ok|Some)$ | \.(mockRestore|restore|Finish|Reset|to_string|into)$",
 );
+/// Call paths that put the real code back.
+static RESTORES: Pattern = Pattern::new(r"\.(mockRestore|restore(All(Mocks)?)?|stop(all)?|undo)$");
 /// A test with more is not about one function, and each call would be compared with them all.
 const MAX_STUBS: usize = 16;
 /// How much of the setup code is read, which every test of a file shares.
 const MAX_SETUP_NODES: usize = 1000;
+
+struct Stub {
+    /// Such as `pay.refund`.
+    path: String,
+    /// The indexes of the nodes that run while it is in place.
+    reach: Range<usize>,
+}
+
+impl Stub {
+    fn answers(&self, call: CodeNode, path: &str) -> bool {
+        let place = format!(".{path}.").find(&format!(".{}.", self.path));
+        // The stub `refund` is not what `service.refund()` calls.
+        place.is_some_and(|at| at == 0 || self.path.contains('.'))
+            && self.reach.contains(&call.index)
+    }
+}
 
 impl<'a> Declared<'a> {
     /// Whether `checks` look only at what its own mocks answer, and it calls nothing else.
@@ -41,51 +60,65 @@ impl<'a> Declared<'a> {
         let bindings = Bindings::of(self.file, self.node(), HashMap::new());
         let around = self.setups().flat_map(|setup| setup.node().subtree()).take(MAX_SETUP_NODES);
         let nodes = self.parts().into_iter().flat_map(CodeNode::subtree).chain(around);
-        let stubs: Vec<_> = nodes.flat_map(|node| stubbed_by(node, &bindings)).collect();
+        let mut stubs = Vec::new();
+        for node in nodes {
+            for path in stubbed_by(node, &bindings) {
+                stubs.push(Stub { path, reach: reach_of(node, body) });
+            }
+        }
         if stubs.is_empty() || stubs.len() > MAX_STUBS {
             return false;
         }
-        let is_stubbed = |links: &[CallLink]| {
-            let path = format!(".{}.", path_of(links));
-            // The stub `refund` is not what `service.refund()` calls.
-            let fits = |stub: &String| {
-                path.find(&format!(".{stub}.")).is_some_and(|at| at == 0 || stub.contains('.'))
-            };
-            stubs.iter().any(fits)
-        };
-        let is_a_part = |name: &str| stubs.iter().any(|stub| stub.split('.').any(|it| it == name));
-        let (mut calls_a_stub, mut calls_another) = (false, false);
+        let parts = || stubs.iter().flat_map(|stub| stub.path.split('.'));
+        let is_a_part = |name: &str| parts().any(|part| part == name);
+        let (mut calls_a_stub, mut calls_another, mut is_restored) = (false, false, false);
         body.visit(|node| {
             if !node.is(Construct::Call) || !node.ends_chain() {
                 return true;
             }
             let links = node.chain();
+            is_restored |= RESTORES.matches(&path_of(&links));
             if !stubbed_by(node, &bindings).is_empty() || call_check(node).is_some() {
                 // Mockito's `when(pay.refund(7))` is no call of the stub, but a lambda may call anything.
-                let mut lambdas = node.all(Construct::Lambda);
-                calls_another |=
-                    lambdas.any(|it| it.all(Construct::Call).any(|it| !is_plumbing(it)));
+                calls_another |= node.all(Construct::Lambda).any(may_call_the_product);
                 return false;
             }
-            if is_stubbed(&links) || is_stubbed(&through_maker(&links, &bindings)) {
+            let paths = [path_of(&links), path_of(&through_maker(&links, &bindings))];
+            if stubs.iter().any(|stub| paths.iter().any(|path| stub.answers(node, path))) {
                 calls_a_stub = true;
-                return true;
+                calls_another |= is_restored;
+            } else {
+                let mut around = node.ancestors().take(2);
+                let variable = around.find(|it| it.is(Construct::Assign)).and_then(CodeNode::name);
+                let makes_the_object = variable.is_some_and(is_a_part)
+                    || links.last().is_some_and(|class| is_a_part(class.name) && links.len() == 1);
+                calls_another |=
+                    !is_plumbing(node) && !makes_the_object && !makes_an_argument(node);
             }
-            let mut around = node.ancestors().take(2);
-            let variable = around.find(|it| it.is(Construct::Assign)).and_then(CodeNode::name);
-            let makes_the_object = variable.is_some_and(is_a_part)
-                || links.last().is_some_and(|class| is_a_part(class.name) && links.len() == 1);
-            calls_another |= !is_plumbing(node) && !makes_the_object && !makes_an_argument(node);
             true
         });
         let is_about_a_stub = |check: &&Assertion| {
             let subject = names(&check.subject);
-            let mut stubbed = stubs.iter().filter_map(|stub| stub.rsplit('.').next());
+            let mut stubbed = stubs.iter().filter_map(|stub| stub.path.rsplit('.').next());
             stubbed.any(|name| subject.contains(&name) || check.node.names().any(|it| it == name))
                 || check.node.subtree().any(|node| call_check(node).is_some())
         };
         calls_a_stub && !calls_another && checks.iter().all(is_about_a_stub)
     }
+}
+
+/// A stub that the test's `body` makes holds from there on, or to the end of its `with`.
+fn reach_of(maker: CodeNode, body: CodeNode) -> Range<usize> {
+    if !body.contains(maker) {
+        return body.indexes();
+    }
+    let mut statement = maker.ancestors().take_while(|it| !it.is(Construct::Block));
+    let scope = statement.find(|it| it.is(Construct::With)).unwrap_or(body);
+    maker.index..scope.indexes().end
+}
+
+fn may_call_the_product(function: CodeNode) -> bool {
+    !function.all(Construct::Call).all(is_plumbing)
 }
 
 fn is_plumbing(call: CodeNode) -> bool {
@@ -161,8 +194,8 @@ fn assigned_stub(assignment: CodeNode) -> Option<String> {
     }
     // In Go and Rust, a `FakeClock` is written by hand and may be what is under test.
     let is_a_mock = assigns_mock(assignment) && !assignment.tree.language.is_compiled();
-    let is_replaced =
-        is_a_mock && !passes_through(value) || value.is_callable() && !before.is_empty();
+    let is_a_fake = value.is_callable() && !before.is_empty() && !may_call_the_product(value);
+    let is_replaced = is_a_mock && !passes_through(value) || is_a_fake;
     is_replaced.then(|| path_of(&target))
 }
 

@@ -46,6 +46,7 @@ fn a_test_of_its_own_mock_is_hollow() {
         (JAVASCRIPT, "", "jest.spyOn(pay, 'refund').mockReturnValue(5); expect(pay.refund(7)).toBe(5);"),
         (JAVASCRIPT, "", "const spy = vi.spyOn(pay, 'refund'); spy.mockResolvedValue(5); expect(await pay.refund(7)).toBe(5);"),
         (JAVASCRIPT, "", "vi.mocked(refund).mockReturnValue(5); expect(refund(7)).toBe(5);"),
+        (JAVASCRIPT, "", "const spy = vi.spyOn(pay, 'refund').mockReturnValue(5); expect(pay.refund(7)).toBe(5); spy.mockRestore();"),
         (JAVASCRIPT, "", "pay.refund = () => 5; assert.equal(pay.refund(7), 5);"),
         (JAVASCRIPT, "", "t.mock.method(pay, 'refund', () => 5); assert.equal(pay.refund(7), 5);"),
         (JAVASCRIPT, "", "sinon.stub(pay, 'refund').returns(5); expect(pay.refund(7)).to.equal(5);"),
@@ -69,6 +70,10 @@ fn a_test_that_runs_the_product_beside_a_mock_is_not() {
         (PYTHON, "", "api = Mock()\n  api.refund(7)\n  assert pay.RATE == 5"),
         (PYTHON, "", "api = Mock()\n  assert api.refund(pay.cancel(7))\n  api.refund.assert_called_once_with(5)"),
         (PYTHON, "", "cart = Cart()\n  cart.fee = lambda: 5\n  assert cart.total() == cart.fee()"),
+        (PYTHON, "", "assert pay.refund(7) == 4\n  mocker.patch('pay.refund', return_value=5)\n  assert pay.refund(7) == 5"),
+        (PYTHON, "", "with patch('pay.refund', return_value=5):\n    assert pay.refund(7) == 5\n  assert pay.refund(7) == 4"),
+        (JAVASCRIPT, "", "const spy = vi.spyOn(pay, 'refund').mockReturnValue(5); spy.mockRestore(); expect(pay.refund(7)).toBe(4);"),
+        (JAVASCRIPT, "", "t.fee = (n) => pay.fee(n); expect(t.fee(7)).toBe(5);"),
         (JAVASCRIPT, "", "jest.spyOn(pay, 'refund'); expect(pay.refund(7)).toBe(5);"),
         (JAVASCRIPT, "", "t.mock.method(pay, 'refund'); assert.equal(pay.refund(7), 5);"),
         (JAVASCRIPT, "", "const f = jest.fn(refund); expect(f(7)).toBe(5);"),
@@ -113,6 +118,15 @@ fn a_check_of_a_call_that_loses_its_arguments_is_weakened() {
         (JAVASCRIPT, "expect(remove).not.toHaveBeenCalledWith(key);", "expect(remove).not.toHaveBeenCalled();"),
         (JAVA, "verify(api, never()).remove(key);", "verify(api, never()).remove(any());"),
     ]);
+    let denials = [
+        (JAVASCRIPT, js, "expect(api.remove).toHaveBeenCalledTimes(0);"),
+        (PYTHON, python, "assert api.remove.call_count == 0"),
+        (PYTHON, python, "assert not api.remove.called"),
+    ];
+    for ((path, frame), before, after) in denials {
+        let example = Example::of(&[(path, &frame.replace('$', before))]).replacing(before, after);
+        assert!(!told(&example.findings()).contains("arguments"), "{after}");
+    }
 }
 
 #[test]
