@@ -74,6 +74,10 @@ impl PatchCoverage {
         (has_run || file.missed.contains(&line)).then_some(has_run)
     }
 
+    pub(crate) fn leaves_out(&self, path: &str) -> bool {
+        self.not_measured.contains(path)
+    }
+
     /// One for each run of lines that no test ran. The files are read below `root`.
     pub(crate) fn findings(&self, root: &Path) -> Vec<Finding> {
         let mut findings = Vec::new();

@@ -38,11 +38,11 @@ pub(super) struct Target<'a> {
 }
 
 impl<'a> Target<'a> {
-    /// By operator, then by file and line.
+    /// By operator, then by file and line. Files that may be unloaded get the time that is left.
     pub(super) fn ranked(files: impl Iterator<Item = &'a AlterableFile>) -> Vec<Self> {
         let mut all: Vec<_> =
             files.flat_map(|file| file.alterations.iter().map(move |it| (file, it))).collect();
-        all.sort_by_key(|(file, alteration)| (alteration.operator, &file.path, alteration.line));
+        all.sort_by_key(|(file, it)| (file.may_be_unloaded, it.operator, &file.path, it.line));
         let ranks: HashMap<_, _> = all
             .iter()
             .enumerate()

@@ -14,6 +14,8 @@ pub(crate) struct AlterableFile {
     pub(crate) source: Vec<u8>,
     /// Never empty.
     pub(crate) alterations: Vec<Alteration>,
+    /// The coverage reports leave it out, as many do a file that no test loads.
+    pub(crate) may_be_unloaded: bool,
 }
 
 impl SourceReview<'_> {
@@ -34,7 +36,7 @@ impl SourceReview<'_> {
             match self.catalog.sources.head_bytes(&path) {
                 // Under `may_change`, a proof may have rewritten it since it was parsed.
                 FileBytes::Present(source) if decode(&source) == code.text() => {
-                    Some(AlterableFile { path, source, alterations })
+                    Some(AlterableFile { path, source, alterations, may_be_unloaded: false })
                 }
                 _ => None,
             }

@@ -50,7 +50,8 @@ impl Approval {
         match approvals.into_iter().max_by_key(|it| (it.accepted, it.stops_the_run())) {
             Some(approval) if approval.accepted => diagnostics.warnings.push(problem.hint(ALLOWED)),
             Some(approval) => {
-                let hint = format!("add tests, or in the shards' runs {}", approval.offer("them"));
+                let hint =
+                    format!("add tests, or in the shards' runs {}", approval.offer("these lines"));
                 match approval.stops_the_run() {
                     true => diagnostics.problems.push(problem.hint(hint)),
                     false => diagnostics.warnings.push(problem.hint(hint)),

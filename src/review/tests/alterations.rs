@@ -89,7 +89,7 @@ fn javascript_and_typescript() {
     insta::assert_snapshot!(of_new_file("fee.ts", text), @r#"
     4: if (false && (total > 100 || kind === "gift")) return 0;
     7: if (false) state.bulk++;
-    10: if (true) throw Promise.reject(new Error()); else return 9;
+    10: if (true) { queueMicrotask(() => { throw new Error(); }); throw new Error(); } else return 9;
     12: if (false && kind) audit(kind);
     13: else if (false) forget(kind);
     15: return false && total < 5 ? 1 : 2;

@@ -8,7 +8,10 @@ use super::*;
 fn a_run_of_untested_lines_is_one_finding_in_every_report() {
     let repo = shop("");
     repo.write("reports/suite", without_the_branch("lib/fee.rb"));
-    insta::assert_snapshot!(repo.run(["run"]), @"");
+    repo.run(["run"])
+        .exits(0)
+        .says("no test runs lines 7 to 9")
+        .says("3 of 5 changed lines ran (60%)");
 
     let mut command = repo.command(["run", "--sarif", "../found.sarif"]);
     command.env("GITHUB_ACTIONS", "true").env("GITHUB_STEP_SUMMARY", repo.path("../summary.md"));
@@ -17,7 +20,7 @@ fn a_run_of_untested_lines_is_one_finding_in_every_report() {
         .says("::warning file=lib/fee.rb,line=7,endLine=9,title=uncovered_change::");
     let summary = repo.read("../summary.md");
     assert!(summary.contains("**Patch coverage:** 3 of 5 changed lines ran"), "{summary}");
-    assert!(summary.contains("**`uncovered_change`** `lib/fee.rb:7`"), "{summary}");
+    assert!(summary.contains("lib/fee.rb:7") && summary.contains("+ log(n)"), "{summary}");
     let place = &repo.read_json("../found.sarif")["runs"][0]["results"][0]["locations"][0];
     assert_eq!(place["physicalLocation"]["region"], json!({ "startLine": 7, "endLine": 9 }));
 

@@ -1,4 +1,4 @@
-//! Stops, claims, replays and probes.
+//! Stops, claims and replays.
 
 use super::sums::suite_of_two_files;
 use super::*;
@@ -65,18 +65,4 @@ fn a_replay_finds_the_lines_under_either_path() {
         repo.commit().git(["checkout", "-q", "-B", "main"]);
         repo.run(["replay"]).says("uncovered_change lib/fee.rb:7 no test runs this line");
     }
-}
-
-#[test]
-fn a_probe_leaves_out_what_coverage_has_answered() {
-    let repo = crate::probe::changed("", &[], &[], &["loads: true"]);
-    let code = "def order(n):\n    pay()\n    if n > 9:\n        refund()\n        notify()\n    if n > 5:\n        ship()\n";
-    let report = lcov("shop.py", &[1, 2, 3, 6, 7], &[4, 5]);
-    repo.write("shop.py", code).write("lcov.info", report);
-    repo.edit("suite", "status=0", "status=0; cp lcov.info \"$PROOFGATE_COVERAGE\"");
-    let outcome = repo.json(["run", "--probe=10m", "-j", "1"]).exits(0);
-    assert_eq!(uncovered(&outcome), ["shop.py:4-5"]);
-    // Lines 2 and 6. Line 7 is all of its branch, so the condition speaks for it.
-    assert_eq!(outcome.node("suite")["probes"]["tried"], 2, "{outcome}");
-    assert!(!outcome.stdout.contains("n > 9"), "{outcome}");
 }

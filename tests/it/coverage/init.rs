@@ -42,7 +42,31 @@ fn a_threshold_is_never_added_and_no_focus_has_one() {
         &[("package.json", c8), JS_TEST],
         &[("go.mod", "module a\n"), ("Makefile", "cover:\n\tgo test -coverprofile=c.out ./...\n")],
     ];
-    insta::assert_snapshot!(projects.map(|files| commands(files).join("\n")).join("\n\n"), @"");
+    insta::assert_snapshot!(projects.map(|files| commands(files).join("\n")).join("\n\n"), @r#"
+    COVERAGE_FILE="$PROOFGATE_COVERAGE.data" PATH="$PWD/.venv/bin:$PATH" python3 -m pytest --junitxml="$PROOFGATE_REPORT" --cov --cov-report=lcov:"$PROOFGATE_COVERAGE" --cov-fail-under=0
+    COVERAGE_FILE="$PROOFGATE_COVERAGE.data" PATH="$PWD/.venv/bin:$PATH" python3 -m pytest --junitxml="$PROOFGATE_REPORT" --cov --cov-report=lcov:"$PROOFGATE_COVERAGE" --cov-fail-under=0 --continue-on-collection-errors $PROOFGATE_TESTS
+
+    COVERAGE_FILE="$PROOFGATE_COVERAGE.data" PATH="$PWD/.venv/bin:$PATH" python3 -m pytest --junitxml="$PROOFGATE_REPORT" --cov-report=lcov:"$PROOFGATE_COVERAGE"
+    COVERAGE_FILE="$PROOFGATE_COVERAGE.data" PATH="$PWD/.venv/bin:$PATH" python3 -m pytest --junitxml="$PROOFGATE_REPORT" --cov-report=lcov:"$PROOFGATE_COVERAGE" --cov-fail-under=0 --continue-on-collection-errors $PROOFGATE_TESTS
+
+    npm test -- --coverage --coverageReporters=lcovonly --coverageDirectory="$PROOFGATE_COVERAGE" --coverageThreshold='{}' --ci --verbose --reporters=default
+    npm test -- --coverage --coverageReporters=lcovonly --coverageDirectory="$PROOFGATE_COVERAGE" --coverageThreshold='{}' --ci --verbose --reporters=default --runTestsByPath $PROOFGATE_TESTS
+
+    npm test -- --coverageReporters=lcovonly --coverageDirectory="$PROOFGATE_COVERAGE" --ci --verbose --reporters=default
+    npm test -- --coverageReporters=lcovonly --coverageDirectory="$PROOFGATE_COVERAGE" --coverageThreshold='{}' --ci --verbose --reporters=default --runTestsByPath $PROOFGATE_TESTS
+
+    npm test -- --coverage.enabled --coverage.reporter=lcovonly --coverage.reportsDirectory="$PROOFGATE_COVERAGE" --coverage.thresholds.lines=0 --coverage.thresholds.statements=0 --coverage.thresholds.functions=0 --coverage.thresholds.branches=0 --run --reporter=default --reporter=junit --outputFile.junit="$PROOFGATE_REPORT"
+    npm test -- --coverage.enabled --coverage.reporter=lcovonly --coverage.reportsDirectory="$PROOFGATE_COVERAGE" --coverage.thresholds.lines=0 --coverage.thresholds.statements=0 --coverage.thresholds.functions=0 --coverage.thresholds.branches=0 --run --reporter=default --reporter=junit --outputFile.junit="$PROOFGATE_REPORT" $PROOFGATE_TESTS
+
+    PATH="$PWD/node_modules/.bin:$PATH" nyc --reporter=lcovonly --report-dir="$PROOFGATE_COVERAGE" --temp-dir="$PROOFGATE_COVERAGE"/raw --cache=false --check-coverage=false mocha --reporter tap --forbid-only --no-bail
+    PATH="$PWD/node_modules/.bin:$PATH" nyc --reporter=lcovonly --report-dir="$PROOFGATE_COVERAGE" --temp-dir="$PROOFGATE_COVERAGE"/raw --cache=false --check-coverage=false mocha --reporter tap --forbid-only --no-bail $PROOFGATE_TESTS
+
+    PATH="$PWD/node_modules/.bin:$PATH" c8 --reporter=lcovonly --reports-dir="$PROOFGATE_COVERAGE" --all mocha --reporter tap --forbid-only --no-bail
+    PATH="$PWD/node_modules/.bin:$PATH" c8 --reporter=lcovonly --reports-dir="$PROOFGATE_COVERAGE" --all mocha --reporter tap --forbid-only --no-bail $PROOFGATE_TESTS
+
+    go test -json -count=1 -coverpkg=./... -coverprofile="$PROOFGATE_COVERAGE" ./...
+    go test -json -count=1 -coverpkg=./... -coverprofile="$PROOFGATE_COVERAGE" $(printf '%s\n' $PROOFGATE_TESTS | sed 's|^|./|; s|[^/]*$||')
+    "#);
 }
 
 #[test]

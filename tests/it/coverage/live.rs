@@ -1,6 +1,7 @@
 //! With each real tool, an untested branch of a new function is named, and nothing is once it is tested.
 
 use super::uncovered;
+use crate::probe::edited::assert_counts;
 use crate::results::projects::{proofgate, repo_with};
 
 /// A library with one tested function, to which a change adds `rebate`.
@@ -182,6 +183,31 @@ fn the_branch_is_named_until_it_is_tested(project: &MeasuredProject) {
     assert_ne!(share["ran"], 0);
 }
 
+/// Copies run the same command, so the tool also measures the old tests and the altered code.
+#[test]
+#[ignore = "needs .ci/install-runners"]
+fn an_edited_test_is_probed_under_the_flags_that_init_writes() {
+    for (project, check, emptied) in [
+        (PYTEST, "fee.fee(1) == 1", "fee.fee(1) == fee.fee(1)"),
+        (JEST, "fee.fee(1), 1", "fee.fee(1), fee.fee(1)"),
+        (GO, "fee.Fee(1) != 1", "fee.Fee(1) != fee.Fee(1)"),
+    ] {
+        let ([source, old_code, new_code], [tests, old_tests, test]) =
+            (project.source, project.tests);
+        let repo = repo_with(project.others);
+        repo.write(source, old_code).write(tests, old_tests);
+        proofgate(&repo, &["init"]).exits(0);
+        repo.commit().branch("work").write(source, [old_code, new_code].concat());
+        let new_test = test.replace("GIVEN", "50").replace("WANTED", "0");
+        repo.write(tests, old_tests.replace(check, emptied) + &new_test);
+        let outcome = proofgate(&repo, &["run", "--probe=10m"]);
+        assert_eq!(uncovered(&outcome), [format!("{source}:{0}-{0}", project.branch)]);
+        assert_counts(&outcome, 0, 1, 0);
+        // The branch is uncovered and the line after it ran, which leaves no line to try.
+        assert_eq!(outcome.node("suite")["probes"]["tried"], 0, "{outcome}");
+    }
+}
+
 /// The new function's only test goes through a caller that swallows every failure.
 #[test]
 #[ignore = "needs .ci/install-runners"]
@@ -217,7 +243,9 @@ fn a_swallowed_trap_is_not_taken_for_a_line_that_no_test_reaches() {
         repo.write(source, [old_code, caller, added].concat());
         let outcome = proofgate(&repo, &["run", "--probe=10m"]).exits(0);
         let probes = &outcome.node("suite")["probes"];
-        assert!(probes["tried"] == 1 && probes["noticed"] == 1, "{outcome}");
+        // Node blames the whole file for a late error, as it does when one fails to load.
+        let count = if positive == "node --test" { "unbuildable" } else { "noticed" };
+        assert!(probes["tried"] == 1 && probes[count] == 1, "{outcome}");
     }
 }
 

@@ -6,6 +6,7 @@ mod gates;
 mod init;
 mod live;
 mod paths;
+mod probes;
 mod sums;
 
 use crate::support::{Outcome, Repo};

@@ -80,12 +80,14 @@ fn the_receipts_of_shards_add_up_and_need_one_approval() {
     two_shards(&repo, &[]);
     let refused = verify(&repo).exits(1);
     assert_eq!(uncovered(&refused), ["lib/fee.rb:7-9"]);
-    insta::assert_snapshot!(repo.run(["verify-receipt", "../1.json", "../2.json"]), @"");
+    repo.run(["verify-receipt", "../1.json", "../2.json"])
+        .says("no test runs lines 7 to 9")
+        .says("3 of 5 changed lines ran (60%)");
 
     let hint = refused.value()["problems"][0]["hint"].as_str().unwrap().to_owned();
     let digest = &hint.split("--accept-protected ").nth(1).unwrap()[..64];
     two_shards(&repo, &["--accept-protected", digest]);
-    assert_eq!(verify(&repo).exits(0).warnings(), ["protected_change"]);
+    assert_eq!(verify(&repo).exits(0).warnings(), ["unsigned", "protected_change"]);
     two_shards(&repo, &["--protected", "report"]);
     verify(&repo).exits(0);
     repo.edit("lib/fee.rb", "n / 10", "n / 5");

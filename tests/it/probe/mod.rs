@@ -55,7 +55,7 @@ fn probe(repo: &Repo) -> Outcome {
 }
 
 /// The lines of the `unnoticed_change` findings.
-fn unnoticed(outcome: &Outcome) -> Vec<u64> {
+pub fn unnoticed(outcome: &Outcome) -> Vec<u64> {
     let review = outcome.value()["review"].take();
     let found = review.as_array().unwrap().iter().filter(|it| it["code"] == "unnoticed_change");
     found.map(|finding| finding["line"].as_u64().unwrap()).collect()

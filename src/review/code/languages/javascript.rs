@@ -214,8 +214,8 @@ pub(in crate::review::code) static PROFILE: LazyLock<Profile> = LazyLock::new(||
         always: "true || $",
         always_beside_and: "(true || $)",
         omitted: "if (false) $",
-        // Where a `catch` swallows it, the runner still reports the unhandled rejection.
-        trapped: "if (true) throw Promise.reject(new Error()); else $",
+        // No `catch` swallows the first of these, and no fake timer holds back the second.
+        trapped: "if (true) { queueMicrotask(() => { throw new Error(); }); throw new Error(); } else $",
         writes: &["assignment_expression", "augmented_assignment_expression", "update_expression"],
         guards: Pattern::new(
             r"^typeof\s | \sinstanceof\s | ^Array\.isArray\( | [!=]==?\s*(null|undefined|void\s0)$",
