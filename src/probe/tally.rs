@@ -29,7 +29,7 @@ pub(crate) struct ProbeCounts {
 }
 
 impl fmt::Display for ProbeCounts {
-    /// "probed 18 lines: 5 noticed, 12 unnoticed (10 shown), 1 unbuildable; 2 untried".
+    /// "probed 18 lines: 5 mutants caught, 12 survived (10 shown), 1 did not build; 2 not tried".
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { tried, noticed, unnoticed, unbuildable, untried, edited_tests } = *self;
         if let Some(edited_tests) = edited_tests {
@@ -38,15 +38,16 @@ impl fmt::Display for ProbeCounts {
         if tried + untried == 0 {
             return f.write_str("no changed line to probe");
         }
-        write!(f, "probed {}: {noticed} noticed, {unnoticed} unnoticed", count(tried, "line"))?;
+        let (lines, caught) = (count(tried, "line"), count(noticed, "mutant"));
+        write!(f, "probed {lines}: {caught} caught, {unnoticed} survived")?;
         if unnoticed > MAX_SHOWN {
             write!(f, " ({MAX_SHOWN} shown)")?;
         }
         if unbuildable > 0 {
-            write!(f, ", {unbuildable} unbuildable")?;
+            write!(f, ", {unbuildable} did not build")?;
         }
         if untried > 0 {
-            write!(f, "; {untried} untried")?;
+            write!(f, "; {untried} not tried")?;
         }
         Ok(())
     }

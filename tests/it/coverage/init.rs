@@ -19,6 +19,18 @@ fn commands(files: &[(&str, &str)]) -> [String; 2] {
 }
 
 #[test]
+fn the_sources_that_a_project_names_for_coverage_are_kept() {
+    for (settings, flag) in [
+        ((".coveragerc", "[run]\nsource = shop\n"), " --cov "),
+        (("pyproject.toml", "[tool.coverage.run]\nsource_pkgs = ['shop']\n"), " --cov "),
+        (("setup.cfg", "[coverage:run]\nbranch = 1\n[options]\ninclude = a\n"), " --cov=. "),
+    ] {
+        let files = [("requirements-dev.txt", "pytest-cov\n"), VENV, PYTHON_TEST, settings];
+        assert!(commands(&files)[0].contains(flag), "{settings:?}");
+    }
+}
+
+#[test]
 fn a_threshold_is_never_added_and_no_focus_has_one() {
     let jest = |script: &str| {
         format!(r#"{{ "scripts": {{ "test": "{script}", "cov": "jest --coverage" }} }}"#)
@@ -43,8 +55,8 @@ fn a_threshold_is_never_added_and_no_focus_has_one() {
         &[("go.mod", "module a\n"), ("Makefile", "cover:\n\tgo test -coverprofile=c.out ./...\n")],
     ];
     insta::assert_snapshot!(projects.map(|files| commands(files).join("\n")).join("\n\n"), @r#"
-    COVERAGE_FILE="$PROOFGATE_COVERAGE.data" PATH="$PWD/.venv/bin:$PATH" python3 -m pytest --junitxml="$PROOFGATE_REPORT" --cov --cov-report=lcov:"$PROOFGATE_COVERAGE" --cov-fail-under=0
-    COVERAGE_FILE="$PROOFGATE_COVERAGE.data" PATH="$PWD/.venv/bin:$PATH" python3 -m pytest --junitxml="$PROOFGATE_REPORT" --cov --cov-report=lcov:"$PROOFGATE_COVERAGE" --cov-fail-under=0 --continue-on-collection-errors $PROOFGATE_TESTS
+    COVERAGE_FILE="$PROOFGATE_COVERAGE.data" PATH="$PWD/.venv/bin:$PATH" python3 -m pytest --junitxml="$PROOFGATE_REPORT" --cov=. --cov-report=lcov:"$PROOFGATE_COVERAGE" --cov-fail-under=0
+    COVERAGE_FILE="$PROOFGATE_COVERAGE.data" PATH="$PWD/.venv/bin:$PATH" python3 -m pytest --junitxml="$PROOFGATE_REPORT" --cov=. --cov-report=lcov:"$PROOFGATE_COVERAGE" --cov-fail-under=0 --continue-on-collection-errors $PROOFGATE_TESTS
 
     COVERAGE_FILE="$PROOFGATE_COVERAGE.data" PATH="$PWD/.venv/bin:$PATH" python3 -m pytest --junitxml="$PROOFGATE_REPORT" --cov-report=lcov:"$PROOFGATE_COVERAGE"
     COVERAGE_FILE="$PROOFGATE_COVERAGE.data" PATH="$PWD/.venv/bin:$PATH" python3 -m pytest --junitxml="$PROOFGATE_REPORT" --cov-report=lcov:"$PROOFGATE_COVERAGE" --cov-fail-under=0 --continue-on-collection-errors $PROOFGATE_TESTS

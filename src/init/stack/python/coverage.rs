@@ -31,11 +31,26 @@ pub(super) fn flags(
     {
         return None;
     }
+    // Without a source, coverage.py takes the packages that a copy links to for the project's own code.
+    let measure = if names_its_sources(project, pyproject) { "--cov" } else { "--cov=." };
     // A threshold stays where it held already, and no part of the suite can meet it.
     Some(match is_always_on {
         true => [REPORT.to_owned(), format!("{REPORT}{NO_THRESHOLD}")],
-        false => [(); 2].map(|()| format!(" --cov{REPORT}{NO_THRESHOLD}")),
+        false => [(); 2].map(|()| format!(" {measure}{REPORT}{NO_THRESHOLD}")),
     })
+}
+
+/// Whether coverage.py's own settings say what to measure, which `--cov=.` would override.
+fn names_its_sources(project: &ProjectFolder, pyproject: &Value) -> bool {
+    const KEYS: [&str; 4] = ["source", "source_pkgs", "source_dirs", "include"];
+    let sets_one = |file: &str| {
+        let text = project.text(file);
+        let lines = text.lines().skip_while(|line| !line.trim_end().ends_with("run]")).skip(1);
+        let mut section = lines.take_while(|line| !line.starts_with('['));
+        section.any(|line| line.split_once('=').is_some_and(|(key, _)| KEYS.contains(&key.trim())))
+    };
+    KEYS.iter().any(|key| !pyproject["tool"]["coverage"]["run"][key].is_null())
+        || [".coveragerc", ".coveragerc.toml", "setup.cfg", "tox.ini"].into_iter().any(sets_one)
 }
 
 /// Whether pytest's own settings have `--cov`.
