@@ -12,7 +12,7 @@ fn a_line_that_no_test_notices_is_advice() {
     insta::assert_snapshot!(repo.redact(&shown.stdout), @r"
     suite  2 tests passed ([TOOK])
 
-    suite: probed 2 lines: 1 noticed, 1 unnoticed
+    suite: probed 2 lines: 1 mutant caught, 1 survived
 
     warning[unnoticed_change]: shop.py:3
       every test passes without this statement
@@ -110,7 +110,7 @@ fn ten_findings_are_shown_and_the_rest_share_a_run() {
     assert_eq!(whole_runs(&repo), 13);
 
     let in_parallel = repo.run(["run", "--base", "main", "--probe=10m", "-j", "4"]);
-    in_parallel.says("15 unnoticed (10 shown)").says("shop.py:20 ");
+    in_parallel.says("15 survived (10 shown)").says("shop.py:20\n");
 }
 
 #[test]
