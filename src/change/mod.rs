@@ -20,7 +20,7 @@ use crate::digest::Digest;
 use crate::error::{Code, Error, Problem, Result};
 use crate::read;
 use crate::workspace::{ChangeKind, Commit, FileChange, Globs, Scan, Tree, TreePath, Workspace};
-pub(crate) use protected::Concern;
+pub(crate) use protected::{Concern, Replaced};
 pub(crate) use reach::Reach;
 pub(crate) use runner_options::RunnerOptions;
 pub(crate) use runner_settings::old_runner_settings;

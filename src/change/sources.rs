@@ -65,7 +65,7 @@ impl<'a> ChangeSources<'a> {
             earlier: paths.into_iter().zip(contents).chain(absent).collect(),
             old_contents,
             roles: Roles::planned(plan),
-            excluded: plan.review.as_ref().map(|policy| &policy.exclude),
+            excluded: plan.review.as_ref().map(|policy| &policy.exclude.files),
         };
         Ok(Self { roles: Roles::of(change, plan, &planned), ..planned })
     }

@@ -48,6 +48,9 @@ pub(super) struct CiReportArgs {
     /// Write the review's findings as SARIF
     #[arg(long, value_name = "FILE")]
     sarif: Option<PathBuf>,
+    /// Write the report for a reviewer as Markdown, as GitHub's job summary has it
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
 }
 
 /// A report that was asked for: its flag, its place, and what makes its text.
@@ -56,10 +59,14 @@ type ReportFile<'a> = (&'static str, &'a PathBuf, fn(&Run) -> String);
 impl CiReportArgs {
     fn files(&self) -> Vec<ReportFile<'_>> {
         let sarif = |run: &Run| review::sarif(&run.review, run.protected.as_ref());
-        let junit =
-            self.junit.iter().map(|path| -> ReportFile<'_> { ("--junit", path, run::junit) });
-        junit
-            .chain(self.sarif.iter().map(|path| -> ReportFile<'_> { ("--sarif", path, sarif) }))
+        let kinds: [(_, _, fn(&Run) -> String); 3] = [
+            ("--junit", &self.junit, run::junit),
+            ("--sarif", &self.sarif, sarif),
+            ("--markdown", &self.markdown, run::markdown),
+        ];
+        kinds
+            .into_iter()
+            .filter_map(|(flag, path, text)| Some((flag, path.as_ref()?, text)))
             .collect()
     }
 
@@ -160,8 +167,11 @@ fn is_an_output(path: &Path) -> bool {
         "sarif-2.1.0.json",
     ];
     let is_data = |text: &str| text.starts_with(['{', '<']);
-    read::text(path, 1 << 30)
-        .is_ok_and(|text| is_data(&text) && marks.iter().any(|mark| text.contains(mark)))
+    let is_markdown =
+        |text: &str| text.lines().last().is_some_and(|it| it.starts_with(run::LAST_LINE));
+    read::text(path, 1 << 30).is_ok_and(|text| {
+        is_markdown(&text) || is_data(&text) && marks.iter().any(|mark| text.contains(mark))
+    })
 }
 
 /// Neither need exist.

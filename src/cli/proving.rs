@@ -36,14 +36,24 @@ pub(super) struct ApprovalArgs {
     /// Allow exactly the protected changes that have this digest
     #[arg(long, value_name = "DIGEST", value_delimiter = ',', help_heading = "Against the base")]
     accept_protected: Vec<String>,
+    /// A reviewer approved the change at REV: allow what already needed approval there
+    #[arg(long, value_name = "REV", value_delimiter = ',', help_heading = "Against the base")]
+    approved_at: Vec<String>,
 }
 
 impl ApprovalArgs {
-    /// A CI job passes an empty variable when nobody has allowed anything.
     pub(super) fn digests(&self) -> Vec<String> {
-        let given = self.accept_protected.iter().map(|digest| digest.trim().to_owned());
-        given.filter(|digest| !digest.is_empty()).collect()
+        without_blanks(&self.accept_protected)
     }
+
+    pub(super) fn revisions(&self) -> Vec<String> {
+        without_blanks(&self.approved_at)
+    }
+}
+
+/// A CI job passes an empty variable when nobody has allowed anything.
+fn without_blanks(given: &[String]) -> Vec<String> {
+    given.iter().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty()).collect()
 }
 
 impl ProofArgs {
@@ -55,6 +65,7 @@ impl ProofArgs {
             target: self.base.map(String::from),
             protected: self.approval.protected,
             accept: self.approval.digests(),
+            approved_at: self.approval.revisions(),
             require_red: self.require_red,
             ..ProofOptions::default()
         }

@@ -49,6 +49,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let verifier = Verifier {
         plan: plan.as_ref(),
         accept: &args.approval.digests(),
+        approved_at: &args.approval.revisions(),
         protected: args.approval.protected,
         hidden: &publisher.guard(ProofOptions::default()).hidden,
         find_baselines: &|tree| {

@@ -142,6 +142,8 @@ codes! {
         TreeChanged = "tree_changed", NotProved, "stop the proofs from writing to it, or list it under `may_change`";
         /// The change edits a rule of the base, removes or skips a test, or has a finding under `approve`
         ProtectedChange = "protected_change", NotProved, "undo the change, or have a reviewer allow it with `--accept-protected DIGEST`";
+        /// Warning: a commit that `--approved-at` names is missing, or cannot show what needed approval there
+        ApprovalUnusable = "approval_unusable", NotProved, "have the change approved again as it is now";
         /// Warning: a changed file could not be parsed, or the base's tests could not run on the head's code
         NotReviewed = "not_reviewed", NotProved, "read it yourself; list generated files under `exclude` in `[review]`";
         /// Warning: `--probe` could not try some edited tests or changed lines

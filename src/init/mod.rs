@@ -71,8 +71,10 @@ pub(crate) fn init(directory: &Path, job: Option<&JobOptions>) -> Result<Setup> 
     let plan = match existing {
         Some(_) => None,
         None => {
-            let job_file = job.as_ref().and_then(|job| job.path.strip_prefix(root).ok());
-            let (path, text) = (root.join(FILE_NAMES[0]), plan::text(&suites, &left_out, job_file));
+            let job_files = job.iter().flat_map(CiJob::paths);
+            let job_files: Vec<_> = job_files.filter_map(|it| it.strip_prefix(root).ok()).collect();
+            let (path, text) =
+                (root.join(FILE_NAMES[0]), plan::text(&suites, &left_out, &job_files));
             let text = if shards > 1 { ci::shards::with_split(&path, text) } else { text };
             write::create(&path, text.as_bytes(), Access::Everyone)?;
             let nodes = plan::nodes(&suites).into_iter().map(|it| (it.id, it.command.to_owned()));
@@ -89,6 +91,9 @@ pub(crate) fn init(directory: &Path, job: Option<&JobOptions>) -> Result<Setup> 
             job.shards_advice = existing_plan(root).and_then(|it| ci::shards::advice(&it, shards));
         }
         write::create(&job.path, job.text.as_bytes(), Access::Everyone)?;
+        for (path, text) in &job.companions {
+            write::create(path, text.as_bytes(), Access::Everyone)?;
+        }
     }
     Ok(Setup { plan, job, base_missing })
 }

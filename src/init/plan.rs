@@ -17,16 +17,12 @@ pub(super) struct PlannedNode<'a> {
     is_check: bool,
 }
 
-pub(super) fn text(
-    suites: &[DetectedSuite],
-    left_out: &[String],
-    job_file: Option<&Path>,
-) -> String {
+pub(super) fn text(suites: &[DetectedSuite], left_out: &[String], job_files: &[&Path]) -> String {
     let all = |list: fn(&DetectedSuite) -> &Vec<String>| {
         distinct(suites.iter().flat_map(|suite| suite.below_root(list(suite))))
     };
     let mut protect = all(|suite| &suite.protect);
-    protect.extend(job_file.map(|path| path.to_string_lossy().into_owned()));
+    protect.extend(job_files.iter().map(|path| path.to_string_lossy().into_owned()));
     let may_change = all(|suite| &suite.may_change);
 
     let mut text = "# What must be proved before a change is done. `proofgate run` proves it.\ntimeout = \"30m\"\n\n\

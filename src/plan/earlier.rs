@@ -74,6 +74,18 @@ impl From<&Plan> for EarlierPlan {
 }
 
 impl Plan {
+    /// What `commit` has in this plan's place, which must be without faults.
+    pub(crate) fn as_of(&self, workspace: &Workspace, commit: &Commit) -> Result<Option<Self>> {
+        let Some(git) = workspace.git() else { return Ok(None) };
+        // A link holds only a path, and where it leads comes last.
+        for place in self.places(workspace).iter().rev() {
+            if let Some(bytes) = git.show(commit, place)? {
+                return Self::parse(&workspace.root().join(place), &bytes).map(Some);
+            }
+        }
+        Ok(None)
+    }
+
     /// Whether `commit` has a plan in a folder above the root, which a run from here would have found.
     pub(crate) fn hides_one_in(&self, workspace: &Workspace, commit: &Commit) -> Result<bool> {
         let Some(git) = workspace.git() else { return Ok(false) };

@@ -6,6 +6,7 @@ use std::num::NonZero;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::exclusions::Exclusions;
 use super::trust::{CertificateRules, Trust, Waiver};
 use super::values::{OneOrMany, Switch};
 use super::{Id, NodeId, Period, Protect, RelativePath, Shell, Size};
@@ -187,8 +188,8 @@ pub(crate) struct ReviewPolicy {
     pub(crate) approve: Vec<FindingCode>,
     /// The findings that are not reported.
     pub(crate) ignore: Vec<FindingCode>,
-    /// The files that are not reviewed.
-    pub(crate) exclude: Globs,
+    /// The files that are not reviewed, and single tests as `path::name`.
+    pub(crate) exclude: Exclusions,
 }
 
 /// The stop gate for coding agents.

@@ -1,6 +1,7 @@
 //! What must be proved, and which changes to that need a reviewer's consent.
 
 mod earlier;
+mod exclusions;
 mod file;
 #[cfg(test)]
 mod fuzz;

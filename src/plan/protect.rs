@@ -64,7 +64,7 @@ impl Plan {
         {
             let judging = self.nodes.values().filter(|node| self.reviews_tests_of(node));
             self.protect.judged_folders = judging.map(|node| node.cwd.clone()).collect();
-            self.protect.not_reviewed = review.exclude.clone();
+            self.protect.not_reviewed = review.exclude.files.clone();
         }
         self
     }

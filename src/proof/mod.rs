@@ -21,6 +21,7 @@ mod history;
 mod node;
 mod options;
 mod outcome;
+mod past;
 mod probes;
 mod recheck;
 mod red;
@@ -45,6 +46,7 @@ pub(crate) use options::{Event, Observer, ProofOptions};
 pub(crate) use outcome::{
     CommandRecord, NewApiTest, NodeReport, Objection, ProofStep, TestChanges, Verdict,
 };
+pub(crate) use past::PastProver;
 pub(crate) use rules::old_failure::BaselineResult;
 pub(crate) use split::{Lister, PartRecord, gap_in_parts};
 

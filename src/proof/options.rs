@@ -36,6 +36,8 @@ pub(crate) struct ProofOptions {
     pub(crate) protected: Option<ProtectedMode>,
     /// Digests, or their beginnings, of protected changes that a reviewer has allowed.
     pub(crate) accept: Vec<String>,
+    /// Revisions at which a reviewer approved the change.
+    pub(crate) approved_at: Vec<String>,
     pub(crate) require_red: bool,
     pub(crate) waivers: bool,
     /// `--probe`.
@@ -82,6 +84,7 @@ impl Default for ProofOptions {
             plan_has_landed: false,
             protected: None,
             accept: Vec::new(),
+            approved_at: Vec::new(),
             require_red: false,
             waivers: false,
             probe: None,

@@ -166,6 +166,9 @@ pub(crate) struct TestChanges {
     /// The tests of `removed`, by why they are gone.
     #[serde(skip)]
     pub(crate) removed_by_cause: Vec<(String, Vec<String>)>,
+    /// For the tests of `removed` and `newly_skipped`, the digest of their text on the base.
+    #[serde(skip)]
+    pub(crate) old_versions: BTreeMap<String, Digest>,
 }
 
 impl TestChanges {

@@ -150,7 +150,7 @@ impl Statement<RunPredicate> {
             protected: run.protected.clone(),
             review: run.review.items.clone(),
             coverage: run.review.coverage.clone(),
-            coverage_approval: run.coverage_approval,
+            coverage_approval: run.coverage_approval.clone(),
             workflow: None,
             diagnostics: run.diagnostics.clone(),
         };

@@ -62,11 +62,11 @@ pub(crate) fn markdown_code(text: &str) -> String {
     format!("{fence} {text} {fence}")
 }
 
-/// Markdown that shows `output` as a block of code.
-pub(crate) fn markdown_block(output: &str) -> String {
+/// Markdown that shows `output` as a block of code in `language`.
+pub(crate) fn markdown_block(language: &str, output: &str) -> String {
     let body: String = output_lines(output).map(|line| terminal(&line) + "\n").collect();
     let fence = "`".repeat(longest_backtick_run(&body).max(2) + 1);
-    format!("{fence}text\n{body}{fence}\n")
+    format!("{fence}{language}\n{body}{fence}\n")
 }
 
 /// Markdown that shows `text` as it is, on one line.
@@ -77,6 +77,10 @@ pub(crate) fn markdown_text(text: &str) -> String {
             safe.push('\\');
         }
         safe.push(character);
+        // In a comment, even an escaped sign would notify a person or refer to an issue.
+        if matches!(character, '@' | '#') {
+            safe.push_str("&#8203;");
+        }
     }
     safe
 }

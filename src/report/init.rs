@@ -27,6 +27,7 @@ impl Report for InitReport {
             "left_out": plan.as_ref().map(|plan| &plan.left_out),
             "to_do": plan.as_ref().map(|plan| &plan.to_do),
             "job": job.as_ref().map(|job| shown(&job.path)),
+            "job_files": job.as_ref().map(|job| job.paths().map(|it| shown(it)).collect::<Vec<_>>()),
             "codeowners": job.as_ref().map(|job| &job.codeowners),
             "advice": job.as_ref().map(|job| &job.advice),
             "step": job.as_ref().and_then(|job| job.step.as_ref()),
@@ -46,8 +47,8 @@ impl Report for InitReport {
                 page.tone(Tone::Doubt, "left out").text(' ').line(what);
             }
         }
-        if let Some(job) = job {
-            page.tone(Tone::Good, "wrote").text(' ').line(shown(&job.path));
+        for path in job.iter().flat_map(CiJob::paths) {
+            page.tone(Tone::Good, "wrote").text(' ').line(shown(path));
         }
         page.end().line("next:");
         if let Some(missing) = base_missing {

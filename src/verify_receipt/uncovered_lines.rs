@@ -26,7 +26,7 @@ pub(super) fn review(
     let answered: HashSet<_> = answered.map(|item| item.finding.identity).collect();
     let is_open = |it: &&ReviewItem| it.needs_approval && !answered.contains(&it.finding.identity);
     let open: Vec<_> = review.items.iter().filter(is_open).collect();
-    let approvals = runs.iter().filter_map(|admitted| admitted.run.coverage_approval);
+    let approvals = runs.iter().filter_map(|admitted| admitted.run.coverage_approval.clone());
     Approval::settle_after_shards(&open, approvals.collect(), diagnostics);
     review
 }

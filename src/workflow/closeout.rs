@@ -49,6 +49,9 @@ impl CloseoutSettings {
             base: Option<&'a str>,
             protected: Option<ProtectedMode>,
             accept_protected: &'a [String],
+            // A request from before this flag keeps its digest.
+            #[serde(skip_serializing_if = "<[_]>::is_empty")]
+            approved_at: &'a [String],
             require_red: bool,
             signer: Option<String>,
         }
@@ -58,6 +61,7 @@ impl CloseoutSettings {
             base: self.options.target.as_deref(),
             protected: self.options.protected,
             accept_protected: &self.options.accept,
+            approved_at: &self.options.approved_at,
             require_red: self.options.require_red,
             signer: publisher.signer.as_ref().map(|signer| signer.public().to_string()),
         };

@@ -92,6 +92,11 @@ impl Git {
             && self.refs(&["refs/heads", "refs/remotes", "refs/tags"])?.is_empty())
     }
 
+    /// The commit that a person means by `name`. No tag can stand in for a branch.
+    pub(crate) fn resolve_named(&self, name: &str) -> Result<Option<Commit>> {
+        self.resolve_target(name, NamedBy::Person)
+    }
+
     /// Git would take a tag or a local branch named `origin/main` for the remote branch, so whoever
     /// can push a tag could choose the base. The refs are therefore looked up by their full names.
     fn resolve_target(&self, target: &str, named_by: NamedBy) -> Result<Option<Commit>> {

@@ -186,6 +186,14 @@ impl Git {
             && self.merge_base(commit, ancestor)?.as_ref() == Some(ancestor))
     }
 
+    /// The files and submodules below the folder in which two commits differ.
+    pub(crate) fn differing(&self, a: &Commit, b: &Commit) -> Result<Vec<TreePath>> {
+        let flags =
+            ["diff-tree", "-r", "-z", "--name-only", "--relative", "--ignore-submodules=none"];
+        let listed = self.run(flags.into_iter().chain([a.as_str(), b.as_str()]))?;
+        Ok(records(&listed).map(TreePath::from_bytes).collect())
+    }
+
     /// The content of `path` in `commit`, if it is a file there. Links within the commit are not followed.
     pub(crate) fn show(&self, commit: &Commit, path: &TreePath) -> Result<Option<Vec<u8>>> {
         let mut object = std::ffi::OsString::from(format!("{commit}:./"));

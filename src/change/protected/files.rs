@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::Concern;
 use super::conftest::is_plain_edit;
 use super::keys::{differences, look_up};
+use super::{Concern, Replaced};
 use crate::change::Change;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
@@ -36,10 +36,9 @@ pub(crate) fn file_edits(
     for file in &files {
         match &file.submodule_commit {
             Some(commit) if protect.files.reaches_into(file.path.as_path()) => {
-                concerns.push(Concern::described(format!(
-                    "the submodule {} is now at {commit}",
-                    file.path
-                )));
+                let description = format!("the submodule {} is now at {commit}", file.path);
+                let replaced = Replaced::File(file.path.clone());
+                concerns.push(Concern::described(description).replacing(replaced));
             }
             None if protect.files.matches(&file.path) && !is_plain_edit(file, change, protect) => {
                 concerns.extend(edits_of(file, change, protect)?)
@@ -55,7 +54,8 @@ pub(crate) fn file_edits(
             let description =
                 format!("{path}, which the protected {} leads to, was {kind}", link.path);
             let content = change.scan.tree.get(path).map(|entry| entry.digest);
-            concerns.push(Concern::of_content(description, content));
+            let replaced = Replaced::File(path.clone());
+            concerns.push(Concern::of_content(description, content).replacing(replaced));
         }
     }
     for (path, content) in hidden_files(change.workspace, change.scan, &protect.files) {
@@ -64,7 +64,8 @@ pub(crate) fn file_edits(
             Some(before) if before.get(&path) == Some(&content) => continue,
             Some(_) => "was written where git ignores it",
         };
-        concerns.push(Concern::of_content(format!("{path} is protected, and {what}"), content));
+        let concern = Concern::of_content(format!("{path} is protected, and {what}"), content);
+        concerns.push(concern.replacing(Replaced::Uncommitted));
     }
     Ok(concerns)
 }
@@ -110,7 +111,11 @@ fn edits_of(file: &FileChange, change: &Change<'_>, protect: &Protect) -> Result
     let content = change.scan.tree.get(path).map(|entry| (entry.kind.name(), entry.digest));
     // The identity leaves out git's settings, so that an approval holds in any clone.
     let concern = Concern::of_content(format!("{path} was {}", file.kind), content);
-    Ok(vec![Concern { description: file.to_string(), ..concern }])
+    Ok(vec![Concern {
+        description: file.to_string(),
+        replaced: Replaced::File(path.clone()),
+        ..concern
+    }])
 }
 
 /// One side of a settings file: null if that side lacks it, and `None` if it cannot be parsed.

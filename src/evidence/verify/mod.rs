@@ -42,6 +42,8 @@ pub(crate) struct Verifier<'a> {
     pub(crate) plan: Option<&'a Plan>,
     /// Digests of findings that a reviewer has allowed.
     pub(crate) accept: &'a [String],
+    /// Revisions at which a reviewer approved the change.
+    pub(crate) approved_at: &'a [String],
     /// `--protected`.
     pub(crate) protected: Option<ProtectedMode>,
     /// Files, such as keys, that an isolated node must not see.

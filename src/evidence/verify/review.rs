@@ -55,6 +55,7 @@ impl Verifier<'_> {
         let options = &ProofOptions {
             target: self.base.map(str::to_owned),
             accept: self.accept.to_vec(),
+            approved_at: self.approved_at.to_vec(),
             protected: self.protected,
             hidden: self.hidden.to_vec(),
             use_cache: !self.rerun,

@@ -1,9 +1,65 @@
 //! A GitHub Actions workflow.
 
-use super::{InstallSource, JobOptions, READ_LABELS, Site, block, quoted, source, tools};
+use super::{InstallSource, JobOptions, READ_LABELS, Site, block, quoted, review, source, tools};
 use crate::init::stack::DetectedSuite;
 
 pub(super) const FILE: &str = ".github/workflows/proofgate.yml";
+
+/// To GitHub, a check that a review starts is another one than that of the pull request, whose failure
+/// would stand. And a job that is skipped there would count as passed. So a review has its own workflow.
+const REVIEW_WORKFLOW: &str = "\
+# A review of a fork's pull request gets no token that can write, so this only wakes proofgate-rerun.yml.
+name: proofgate review
+run-name: Review ${{ github.event.review.state }}
+
+on:
+  pull_request_review:
+    types: [submitted, dismissed]
+
+permissions: {}
+
+jobs:
+  reviewed:
+    if: github.event.review.state != 'commented'
+    runs-on: ubuntu-latest
+    steps:
+      - run: 'true'
+";
+
+/// The files that make the check follow the reviews.
+pub(super) fn companions() -> Vec<(&'static str, String)> {
+    let rerun = format!(
+        "\
+# Runs the proofgate check again after a review. GitHub takes this file from the default branch.
+name: proofgate rerun
+
+on:
+  workflow_run:
+    workflows: [proofgate review]
+    types: [completed]
+
+permissions:
+  actions: write
+
+jobs:
+  rerun:
+    if: github.event.workflow_run.conclusion == 'success'
+    concurrency: proofgate-rerun-${{{{ github.event.workflow_run.head_sha }}}}-${{{{ github.event.workflow_run.actor.id }}}}
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - shell: bash
+        env:
+          TOKEN: ${{{{ github.token }}}}
+        run: |
+{}",
+        block(&review::github_rerun(), 10)
+    );
+    vec![
+        (".github/workflows/proofgate-review.yml", REVIEW_WORKFLOW.to_owned()),
+        (".github/workflows/proofgate-rerun.yml", rerun),
+    ]
+}
 
 pub(super) fn workflow(options: &JobOptions, site: &Site, suites: &[DetectedSuite]) -> String {
     let source = match &options.source {
@@ -23,7 +79,7 @@ pub(super) fn workflow(options: &JobOptions, site: &Site, suites: &[DetectedSuit
     };
     format!(
         "\
-# To allow a protected change, a maintainer adds the label that the failed job names.
+# An approving review allows the protected changes. So does the label that the failed job names.
 name: proofgate
 
 on:
@@ -34,8 +90,11 @@ on:
   push:
     branches: [{branch}]
 
+# The jobs that run the change's code can only read.
 permissions:
+  actions: read
   contents: read
+  pull-requests: read
 
 concurrency:
   group: proofgate-${{{{ github.event.pull_request.number || github.run_id }}}}
@@ -44,7 +103,9 @@ concurrency:
 env:
 {source}
 jobs:
-{jobs}",
+{jobs}
+{comment}",
+        comment = comment(),
         branch = quoted(site.branch),
         source = block(&source, 2),
     )
@@ -52,7 +113,53 @@ jobs:
 
 /// For a job that has the whole history, the project's dependencies and proofgate.
 pub(super) fn step(site: &Site) -> String {
-    proving_step(site, "")
+    proving_step(site, "", "")
+}
+
+/// A job of its own, which checks nothing out, since its token can write.
+fn comment() -> String {
+    format!(
+        r#"  comment:
+    needs: proofgate
+    # A fork's token cannot write. The job's summary has the same report.
+    if: ${{{{ !cancelled() && github.event.pull_request.head.repo.full_name == github.repository }}}}
+    runs-on: ubuntu-latest
+    permissions:
+      pull-requests: write
+    steps:
+      - uses: actions/download-artifact@v7
+        with:
+          pattern: report-*
+          merge-multiple: true
+          path: ${{{{ runner.temp }}}}/reports
+      - name: Keep the comment up to date
+        shell: bash
+        env:
+          TOKEN: ${{{{ github.token }}}}
+          NUMBER: ${{{{ github.event.pull_request.number }}}}
+          RESULT: ${{{{ needs.proofgate.result }}}}
+          REPORTS: ${{{{ runner.temp }}}}/reports
+          RUN: ${{{{ github.server_url }}}}/${{{{ github.repository }}}}/actions/runs/${{{{ github.run_id }}}}
+        run: |
+{}"#,
+        block(&review::github_comment(), 10)
+    )
+}
+
+/// It comes before any code of the change. If it fails, nothing counts as approved.
+fn approvals() -> String {
+    format!(
+        r#"      - name: Read the approvals
+        id: approvals
+        if: github.event_name == 'pull_request'
+        continue-on-error: true
+        shell: bash
+        env:
+          TOKEN: ${{{{ github.token }}}}
+        run: |
+{}"#,
+        block(&review::github_approvals(), 10)
+    )
 }
 
 fn sharded(options: &JobOptions, site: &Site, suites: &[DetectedSuite]) -> String {
@@ -152,7 +259,7 @@ fn results_cache(options: &JobOptions, site: &Site) -> (String, String) {
 }
 
 fn prove(options: &JobOptions, site: &Site, suites: &[DetectedSuite], flags: &str) -> String {
-    let mut steps = check_out(site) + &install(options);
+    let mut steps = check_out(site) + &approvals() + &install(options);
     steps += &block(&tools::github_steps(site, suites), 6);
     let install = site.install(suites);
     if !install.is_empty() {
@@ -160,15 +267,32 @@ fn prove(options: &JobOptions, site: &Site, suites: &[DetectedSuite], flags: &st
         steps += &block(&install.join("\n"), 10);
     }
     let (restore, save) = results_cache(options, site);
-    steps + &restore + &block(&proving_step(site, flags), 6) + &save
+    let part = if options.shards == 1 { "1" } else { "${{ matrix.shard }}" };
+    let report = format!("${{{{ runner.temp }}}}/reports/{part}.md");
+    let variables =
+        format!("APPROVED_AT: ${{{{ steps.approvals.outputs.commits }}}}\nREPORT: {report}");
+    let flags = format!(
+        " \\\n  --approved-at \"${{APPROVED_AT:-}}\" ${{REPORT:+--markdown \"$REPORT\"}}{flags}"
+    );
+    let keep_report = format!(
+        r#"      - uses: actions/upload-artifact@v6
+        if: ${{{{ !cancelled() && github.event_name == 'pull_request' }}}}
+        with:
+          name: report-{part}
+          path: {report}
+          overwrite: true
+          retention-days: 7
+"#
+    );
+    steps + &restore + &block(&proving_step(site, &variables, &flags), 6) + &save + &keep_report
 }
 
-fn proving_step(site: &Site, flags: &str) -> String {
+fn proving_step(site: &Site, variables: &str, flags: &str) -> String {
     let run = format!(
         "{READ_LABELS}\n{} run --base auto --probe --accept-protected \"$accept\"{flags}",
         site.proofgate()
     );
     let start = "- name: Prove\n  env:\n    \
-                 LABELS: ${{ join(github.event.pull_request.labels.*.name, ',') }}\n  run: |\n";
-    start.to_owned() + &block(&run, 4)
+                 LABELS: ${{ join(github.event.pull_request.labels.*.name, ',') }}\n";
+    start.to_owned() + &block(variables, 4) + "  run: |\n" + &block(&run, 4)
 }

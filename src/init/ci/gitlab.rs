@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{InstallSource, JobOptions, READ_LABELS, Site, block, quoted, source, tools};
+use super::{InstallSource, JobOptions, READ_LABELS, Site, block, quoted, review, source, tools};
 use crate::init::stack::{DetectedSuite, shell_word};
 use crate::syntax::yaml;
 
@@ -34,6 +34,11 @@ const FETCH_TARGET: &str = r#"target="${CI_MERGE_REQUEST_TARGET_BRANCH_NAME:-$CI
 [ "${CI_MERGE_REQUEST_PROJECT_ID:-$CI_PROJECT_ID}" = "$CI_PROJECT_ID" ] || remote="$CI_MERGE_REQUEST_PROJECT_URL.git"
 git fetch "$remote" "+refs/heads/$target:refs/remotes/origin/$target""#;
 
+const KEEP_THE_TOKEN_OUT: &str = r#"if [ -n "${PROOFGATE_COMMENT_TOKEN:-}" ]; then
+  echo "This job runs the change's code. Limit PROOFGATE_COMMENT_TOKEN to the environment proofgate-comment." >&2
+  exit 1
+fi"#;
+
 /// `existing` is the project's own pipeline, if it has one.
 pub(super) fn pipeline(
     options: &JobOptions,
@@ -58,7 +63,8 @@ pub(super) fn pipeline(
             verify(site, own_image),
         ),
     };
-    let mut script = site.install(suites);
+    let mut script = vec![read_approvals()];
+    script.extend(site.install(suites));
     // GitLab calls a parallel job `proofgate-shard 1/4`.
     let number = if options.shards == 1 { "" } else { "%20$CI_NODE_INDEX%2F$CI_NODE_TOTAL" };
     script.push(FETCH_RESULTS.replace("JOB_NAME", &format!("{name}{number}")));
@@ -67,12 +73,16 @@ pub(super) fn pipeline(
     let keep_results = format!("    - {}\n", quoted(&pack));
     script.push(format!("LABELS=\"${{CI_MERGE_REQUEST_LABELS:-}}\"\n{READ_LABELS}"));
     script.push(format!(
-        "{} run --base auto --probe --accept-protected \"$accept\" --junit /tmp/proofgate/out/junit.xml{flags}",
+        "{} run --base auto --probe --accept-protected \"$accept\" --approved-at \"$approved\" \\\n  \
+         --junit /tmp/proofgate/out/junit.xml --markdown \"/tmp/proofgate/out/report${{CI_NODE_INDEX:-}}.md\"{flags}",
         site.proofgate()
     ));
+    if options.shards == 1 {
+        script.push("touch /tmp/proofgate/out/passed".to_owned());
+    }
     format!(
-        r#"{workflow}# To allow a protected change, a maintainer adds the label that the failed job names, then runs a
-# new pipeline.
+        r#"{workflow}# To allow a protected change, approve the merge request or add the label that the failed job names,
+# and then run a new pipeline. Approvals count once the variable PROOFGATE_READ_TOKEN is set.
 .proofgate:
 {stage}  interruptible: true
   # The project's default scripts and caches are for other images.
@@ -83,7 +93,9 @@ pub(super) fn pipeline(
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   variables:
     GIT_DEPTH: "0"
-{submodules}{source}
+{submodules}{source}  before_script:
+    - |
+{guard}
 proofgate-build:
   extends: .proofgate
   image: {own_image}
@@ -110,7 +122,9 @@ proofgate-build:
     paths: [proofgate-out]
     reports:
       junit: proofgate-out/junit.xml
-{verify}"#,
+{verify}{comment}"#,
+        guard = block(KEEP_THE_TOKEN_OUT, 6),
+        comment = comment(name, options.shards),
         source = source.unwrap_or_default(),
         workflow = if existing.get("workflow").is_some() { "" } else { WORKFLOW },
         stage = stage(existing).map(|it| format!("  stage: {}\n", quoted(it))).unwrap_or_default(),
@@ -119,6 +133,50 @@ proofgate-build:
         install = block(&source::script(options.source.as_ref()), 6),
         start = start(suites.first().and_then(tools::completes_image)),
         script = block(&script.join("\n"), 6),
+    )
+}
+
+/// Leaves the approved commits in `$approved`. The job's own token cannot read approvals.
+fn read_approvals() -> String {
+    format!(
+        r#"approved=
+if [ -n "${{PROOFGATE_READ_TOKEN:-}}" ] && [ -n "${{CI_MERGE_REQUEST_IID:-}}" ]; then
+  (
+    token=$PROOFGATE_READ_TOKEN
+{}  ) > /tmp/proofgate/approved || echo "The approvals could not be read. Check PROOFGATE_READ_TOKEN." >&2
+  approved=$(paste -sd, /tmp/proofgate/approved)
+fi
+unset PROOFGATE_READ_TOKEN"#,
+        block(&review::gitlab_approvals(), 4)
+    )
+}
+
+/// A job of its own, which checks nothing out, since its token can write. `prover` makes the reports.
+fn comment(prover: &str, shards: u8) -> String {
+    let needs = if shards == 1 { prover.to_owned() } else { format!("{prover}, proofgate") };
+    format!(
+        r#"
+proofgate-comment:
+  extends: .proofgate
+  image: {image}
+  needs: [{needs}]
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $PROOFGATE_COMMENT == "true"
+      when: always
+  allow_failure: true
+  environment: {{ name: proofgate-comment, action: verify }}
+  variables:
+    GIT_STRATEGY: none
+    GIT_SUBMODULE_STRATEGY: none
+  before_script: []
+  script:
+    - |
+      token=$PROOFGATE_COMMENT_TOKEN REPORTS=proofgate-out RUN=$CI_PIPELINE_URL RESULT=failed
+      [ ! -e proofgate-out/passed ] || RESULT=success
+{script}      rm -rf proofgate-out comment.json
+"#,
+        image = tools::PLAIN_IMAGE,
+        script = block(&review::gitlab_comment(), 6),
     )
 }
 
@@ -166,6 +224,9 @@ proofgate:
     - |
 {}      mv proofgate-out /tmp/proofgate/out
       {} verify-receipt /tmp/proofgate/out/*.json
+      mkdir proofgate-out && touch proofgate-out/passed
+  artifacts:
+    paths: [proofgate-out]
 ",
         start(None),
         site.proofgate(),

@@ -2,6 +2,7 @@
 
 mod github;
 mod gitlab;
+mod review;
 pub(super) mod shards;
 mod source;
 mod tools;
@@ -42,6 +43,8 @@ pub(super) struct Site<'a> {
 pub(crate) struct CiJob {
     pub(crate) path: PathBuf,
     pub(super) text: String,
+    /// Further files that the job needs, with their text.
+    pub(super) companions: Vec<(PathBuf, String)>,
     /// The lines that keep a change from editing the job unreviewed.
     pub(crate) codeowners: Vec<String>,
     /// What to add to the pipeline that was there already.
@@ -54,6 +57,12 @@ pub(crate) struct CiJob {
     pub(crate) needs_source: bool,
     /// What the plan needs for each shard to have work.
     pub(crate) shards_advice: Option<String>,
+}
+
+impl CiJob {
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.path].into_iter().chain(self.companions.iter().map(|(path, _)| path))
+    }
 }
 
 pub(super) fn job(options: &JobOptions, site: &Site, suites: &[DetectedSuite]) -> Result<CiJob> {
@@ -75,12 +84,25 @@ pub(super) fn job(options: &JobOptions, site: &Site, suites: &[DetectedSuite]) -
     if path.symlink_metadata().is_ok() {
         return Err(already_exists(&path).into());
     }
+    let mut companions = Vec::new();
+    for (file, text) in if file == github::FILE { github::companions() } else { Vec::new() } {
+        let path = site.top_level.join(file);
+        if path.symlink_metadata().is_err() {
+            companions.push((path, text));
+        } else if site.text(file) != text {
+            return Err(already_exists(&path).into());
+        }
+    }
     let mut advice = if file == gitlab::OWN_FILE { gitlab::advice(&pipeline) } else { Vec::new() };
     if options.vendor == Vendor::Gitlab && suites.iter().any(|it| it.stack != suites[0].stack) {
         advice.push("give the job an image with every suite's tools: it has only the first one's");
     }
+    if options.vendor == Vendor::Gitlab {
+        advice.push("for approvals to count, set the masked CI variable PROOFGATE_READ_TOKEN to a token with `read_api`");
+    }
     Ok(CiJob {
         text,
+        companions,
         codeowners: owned.iter().map(|path| format!("{path} @OWNER")).collect(),
         include: (file == gitlab::OWN_FILE).then(|| format!("include: [{{ local: {file} }}]")),
         advice,

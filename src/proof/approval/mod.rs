@@ -1,11 +1,12 @@
 //! Protected changes: what the base has a say in, and a reviewer can allow.
 
+mod approved_at;
 pub(super) mod review;
 mod shards;
 
 use serde::{Deserialize, Serialize};
 
-use crate::change::{Change, Concern, protected};
+use crate::change::{Change, Concern, Replaced, protected};
 use crate::digest::Digest;
 use crate::error::wording::{capped, some_of};
 use crate::error::{Code, Diagnostics, Problem, Result};
@@ -15,13 +16,15 @@ use crate::proof::delta::vanishing;
 use crate::proof::history::BaseHistory;
 use crate::proof::outcome::MAX_LISTED;
 use crate::proof::{NodeReport, ProofOptions, Review, ReviewItem, Verdict};
-use crate::workspace::{is_hosted_ci, is_reviewed_event};
+use crate::workspace::{Commit, is_hosted_ci, is_reviewed_event};
+pub(super) use approved_at::{Allowances, ApprovedCommits};
 
 /// Enough of a digest that no second change can be made to match, and few enough for a label.
 const SHORTEST_ACCEPT: usize = 32;
 /// How many changes get a message of their own.
 const MAX_MESSAGES: usize = 100;
 const ALLOWED: &str = "allowed by `--accept-protected`; the receipt records that";
+const APPROVED: &str = "a reviewer approved this (`--approved-at`); the receipt records that";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
@@ -37,7 +40,30 @@ pub(crate) struct Protected {
     /// What `--accept-protected` takes to allow exactly these changes.
     pub(crate) digest: Digest,
     pub(crate) mode: ProtectedMode,
+    /// Whether all of them are allowed, by that digest or by `--approved-at`.
     pub(crate) accepted: bool,
+    /// The commits that `--approved-at` named.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) approved_at: Vec<Commit>,
+    /// For people, a sentence for each edited rule and vanished test that still needs approval.
+    #[serde(skip)]
+    pub(crate) open: Vec<String>,
+    /// The same for those that have it.
+    #[serde(skip)]
+    pub(crate) allowed: Vec<String>,
+    #[serde(skip)]
+    concerns: Vec<Concern>,
+}
+
+impl Protected {
+    /// The label that allows these changes in the CI jobs that `init` writes.
+    pub(crate) fn label(&self) -> String {
+        label_of(self.digest)
+    }
+}
+
+fn label_of(digest: Digest) -> String {
+    format!("proofgate:{}", &digest.to_string()[..SHORTEST_ACCEPT])
 }
 
 /// The changes to the base's rules, and what stands in the way of knowing them.
@@ -88,59 +114,108 @@ pub(crate) fn rule_changes(
     Ok(Vec::new())
 }
 
+/// All that a reviewer must allow in one run.
+struct Concerns {
+    rule_changes: Vec<Concern>,
+    vanished: Vec<Concern>,
+    findings: Vec<Concern>,
+    uncompared: Vec<Concern>,
+}
+
+impl Concerns {
+    fn of(
+        request: &ProofRequest<'_>,
+        rule_changes: &[Concern],
+        review: &Review,
+        nodes: &[NodeReport],
+    ) -> Self {
+        Self {
+            rule_changes: rule_changes.to_vec(),
+            vanished: nodes.iter().flat_map(vanished_tests).collect(),
+            findings: review.concerns(),
+            uncompared: nodes.iter().filter_map(|it| missing_comparison(it, request)).collect(),
+        }
+    }
+
+    /// In the order that the digest has them.
+    fn all(&self) -> Vec<Concern> {
+        [&self.rule_changes[..], &self.vanished, &self.findings, &self.uncompared].concat()
+    }
+
+    /// What `--accept-protected` says about them.
+    fn approval(&self, request: &ProofRequest<'_>, nodes: &[NodeReport]) -> Approval {
+        let own = Approval::of(Concern::digest_of(&self.all()), request.options);
+        match shards::common_digest(request).map(|it| Approval::of(it, request.options)) {
+            Some(common) if common.accepted => common,
+            Some(common) if !own.accepted && !shards::holds_every_edit(request, nodes) => common,
+            Some(_) | None => own,
+        }
+    }
+}
+
 /// Adds what the nodes and the review found to the `rule_changes`, and reports them all as the mode
-/// and the reviewer say.
+/// and the reviewers say.
 pub(crate) fn settle(
     request: &ProofRequest<'_>,
     secrets: &Secrets,
-    rule_changes: Vec<Concern>,
+    rule_changes: &[Concern],
+    allowances: &Allowances,
     review: &Review,
     nodes: &mut [NodeReport],
     diagnostics: &mut Diagnostics,
 ) -> Option<Protected> {
-    let options = request.options;
-    let uncompared: Vec<_> =
-        nodes.iter().filter_map(|node| missing_comparison(node, request)).collect();
-    let gated = review.concerns();
-    let vanished: Vec<_> = nodes.iter().flat_map(vanished_tests).collect();
-    let digest = Concern::digest_of(&[&rule_changes[..], &vanished, &gated, &uncompared].concat());
-    let own = Approval::of(digest, options);
-    let approval = match shards::common_digest(request).map(|it| Approval::of(it, options)) {
-        Some(common) if common.accepted => common,
-        Some(common) if !own.accepted && !shards::holds_every_edit(request, nodes) => common,
-        Some(_) | None => own,
-    };
+    let concerns = Concerns::of(request, rule_changes, review, nodes);
+    let approval = concerns.approval(request, nodes);
+    let was_seen = |concern: &Concern| allowances.of(concern.identity).is_some();
     for node in nodes.iter_mut().filter(|node| node.uncompared.is_some() && node.waiver.is_none()) {
-        approval.settle_comparison(node, diagnostics);
+        let was_seen = missing_comparison(node, request).is_some_and(|it| was_seen(&it));
+        approval.settle_comparison(node, was_seen, diagnostics);
     }
 
-    let mask = |text: &String| secrets.mask(text);
-    let described =
-        |concerns: &[Concern]| concerns.iter().map(|it| mask(&it.description)).collect::<Vec<_>>();
+    let described = |concerns: &[Concern], is_wanted: &dyn Fn(&Concern) -> bool| -> Vec<_> {
+        let wanted = concerns.iter().filter(|concern| is_wanted(concern));
+        wanted.map(|concern| secrets.mask(&concern.description)).collect()
+    };
     // Each kind is cut on its own, so that a flood of one hides none of the others.
-    let vanished: Vec<_> = nodes.iter().flat_map(vanished_by_cause).collect();
-    let kinds = [described(&rule_changes), vanished];
-    let first = |limit| -> Vec<_> {
-        kinds.iter().flat_map(|kind| capped(kind.clone(), limit, "more protected change")).collect()
+    let sentences = |is_wanted: &dyn Fn(&Concern) -> bool, limit| -> Vec<_> {
+        let vanished = nodes.iter().flat_map(|node| vanished_by_cause(node, is_wanted)).collect();
+        let kinds = [described(rule_changes, is_wanted), vanished];
+        kinds.into_iter().flat_map(|kind| capped(kind, limit, "more protected change")).collect()
     };
-    let (mut changes, mut messages) = (first(MAX_LISTED), first(MAX_MESSAGES));
-    if !gated.is_empty() {
-        messages.push(asking_for(review.items.iter().filter(|item| item.needs_approval)));
-    }
-    let list = if approval.stops_the_run() {
-        &mut diagnostics.problems
-    } else {
-        &mut diagnostics.warnings
-    };
-    let hint = approval.hint(options);
-    list.extend(
-        messages.iter().map(|message| Problem::new(Code::ProtectedChange, message).hint(&hint)),
-    );
+    let (mut open, mut allowed) = (Vec::new(), Vec::new());
+    for seen in [false, true] {
+        let is_wanted = |concern: &Concern| was_seen(concern) == seen;
+        let mut messages = sentences(&is_wanted, MAX_MESSAGES);
+        let list = if seen || approval.accepted { &mut allowed } else { &mut open };
+        list.extend(messages.iter().cloned());
 
-    changes.extend(capped(described(&gated), MAX_LISTED, "more finding"));
-    changes.extend(described(&uncompared));
-    let Approval { digest, mode, accepted } = approval;
-    (!changes.is_empty()).then_some(Protected { changes, digest, mode, accepted })
+        let gated = review.items.iter().filter(|item| item.needs_approval);
+        let gated: Vec<_> = gated.filter(|item| item.approved_at.is_some() == seen).collect();
+        if !gated.is_empty() {
+            messages.push(asking_for(gated.into_iter()));
+        }
+        let list = match !seen && approval.stops_the_run() {
+            true => &mut diagnostics.problems,
+            false => &mut diagnostics.warnings,
+        };
+        let hint = if seen { APPROVED.to_owned() } else { approval.hint(request.options) };
+        list.extend(messages.iter().map(|it| Problem::new(Code::ProtectedChange, it).hint(&hint)));
+    }
+
+    let mut changes = sentences(&|_| true, MAX_LISTED);
+    changes.extend(capped(described(&concerns.findings, &|_| true), MAX_LISTED, "more finding"));
+    changes.extend(described(&concerns.uncompared, &|_| true));
+    let concerns = concerns.all();
+    (!changes.is_empty()).then(|| Protected {
+        changes,
+        digest: approval.digest,
+        mode: approval.mode,
+        accepted: approval.accepted || concerns.iter().all(was_seen),
+        approved_at: allowances.commits.clone(),
+        open,
+        allowed,
+        concerns,
+    })
 }
 
 fn asking_for<'a>(items: impl Iterator<Item = &'a ReviewItem>) -> String {
@@ -151,15 +226,19 @@ fn asking_for<'a>(items: impl Iterator<Item = &'a ReviewItem>) -> String {
 /// A concern for each test, so that a digest is of exactly these.
 fn vanished_tests(node: &NodeReport) -> Vec<Concern> {
     let Some(change) = &node.change else { return Vec::new() };
-    let removed = change.removed.iter().map(|test| (test, "is gone"));
-    let skipped = change.newly_skipped.iter().map(|test| (test, "is now skipped"));
-    let describe =
-        |(test, what)| Concern::described(format!("node `{}`: the test {test} {what}", node.id));
-    removed.chain(skipped).map(describe).collect()
+    let removed = change.removed.iter().map(|test| vanished_test(node, test, "gone"));
+    let skipped = change.newly_skipped.iter().map(|test| vanished_test(node, test, "now skipped"));
+    removed.chain(skipped).collect()
+}
+
+fn vanished_test(node: &NodeReport, test: &str, what: &str) -> Concern {
+    let old = node.change.as_ref().and_then(|change| change.old_versions.get(test));
+    Concern::described(format!("node `{}`: the test {test} is {what}", node.id))
+        .replacing(old.map_or(Replaced::AnyChangedFile, |digest| Replaced::Test(*digest)))
 }
 
 /// The same for people: a sentence for each cause.
-fn vanished_by_cause(node: &NodeReport) -> Vec<String> {
+fn vanished_by_cause(node: &NodeReport, is_wanted: &dyn Fn(&Concern) -> bool) -> Vec<String> {
     let Some(change) = &node.change else { return Vec::new() };
     let mut groups: Vec<_> = change
         .removed_by_cause
@@ -171,28 +250,36 @@ fn vanished_by_cause(node: &NodeReport) -> Vec<String> {
         groups.push((&change.removed, "gone", None));
     }
     groups.push((&change.newly_skipped, "now skipped", None));
-    let groups = groups.into_iter().filter(|(tests, ..)| !tests.is_empty());
-    groups
-        .map(|(tests, what, cause)| {
-            format!("node `{}`: {}", node.id, vanishing(tests, what, cause))
-        })
-        .collect()
+    let sentence = |(tests, what, cause): (&Vec<String>, &str, Option<&str>)| {
+        let tests: Vec<_> =
+            tests.iter().filter(|test| is_wanted(&vanished_test(node, test, what))).collect();
+        (!tests.is_empty())
+            .then(|| format!("node `{}`: {}", node.id, vanishing(&tests, what, cause)))
+    };
+    groups.into_iter().filter_map(sentence).collect()
 }
 
 /// Nobody knows what the change did to the tests, so an approval is for this very change.
 fn missing_comparison(node: &NodeReport, request: &ProofRequest<'_>) -> Option<Concern> {
     let (Some(cause), None) = (&node.uncompared, &node.waiver) else { return None };
     let what = format!("node `{}` was not compared with the base", node.id);
-    let concern = Concern::of_content(what, request.change.ok()?.digest());
+    let concern = Concern::of_content(what, request.change.ok()?.digest())
+        .replacing(Replaced::AnyChangedFile);
     Some(Concern { description: format!("{}: {cause}", concern.description), ..concern })
 }
 
 /// What the reviewer has said about the concerns that have this digest.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Approval {
     digest: Digest,
     mode: ProtectedMode,
     accepted: bool,
+    /// Of uncovered lines only: the commits that `--approved-at` named.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    approved_at: Vec<Commit>,
+    /// The identities of the findings that needed approval there.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    seen: Vec<Digest>,
 }
 
 impl Approval {
@@ -205,6 +292,8 @@ impl Approval {
             digest,
             mode: options.protected_mode(),
             accepted: options.accept.iter().any(matches),
+            approved_at: Vec::new(),
+            seen: Vec::new(),
         }
     }
 
@@ -213,10 +302,16 @@ impl Approval {
     }
 
     /// Proves a node that lacks only its comparison, or says how a reviewer can allow that.
-    fn settle_comparison(&self, node: &mut NodeReport, diagnostics: &mut Diagnostics) {
+    fn settle_comparison(
+        &self,
+        node: &mut NodeReport,
+        was_seen: bool,
+        diagnostics: &mut Diagnostics,
+    ) {
         let Some(objection) = node.objection.take() else { return };
         let hint = match (self.accepted, self.mode) {
             (true, _) => ALLOWED,
+            _ if was_seen => APPROVED,
             // A merge queue would otherwise stop for good what the pull request's reviewer allowed.
             (false, ProtectedMode::Report) if is_reviewed_event() => {
                 "the change has been reviewed; the receipt records this"
@@ -246,6 +341,9 @@ impl Approval {
             ProtectedMode::Report => {
                 format!("under `--protected fail`, as on a pull request, {offer}")
             }
+            ProtectedMode::Fail if options.accept.is_empty() && !options.approved_at.is_empty() => {
+                format!("no approval so far covers them; after a new look, {offer}")
+            }
             ProtectedMode::Fail if options.accept.is_empty() => format!("undo them, or {offer}"),
             ProtectedMode::Fail
                 if options.accept.iter().all(|given| given.len() < SHORTEST_ACCEPT) =>
@@ -259,12 +357,14 @@ impl Approval {
     }
 
     fn offer(&self, what: &str) -> String {
-        let digest = self.digest.to_string();
+        let digest = self.digest;
         let mut offer =
             format!("a reviewer can allow exactly {what} with `--accept-protected {digest}`");
         if is_hosted_ci() {
-            let label = &digest[..SHORTEST_ACCEPT];
-            offer += &format!("; the job that `init` writes takes the label `proofgate:{label}`");
+            let label = label_of(digest);
+            offer += &format!(
+                "; the job that `init` writes takes an approving review, or the label `{label}`"
+            );
         }
         offer
     }

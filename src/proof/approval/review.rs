@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::change::Concern;
+use super::{Allowances, Protected};
+use crate::change::{Concern, Replaced};
 use crate::coverage::PatchCoverage;
 use crate::error::wording::some_of;
 use crate::error::{Code, Problem};
@@ -14,8 +15,9 @@ use crate::process::Secrets;
 use crate::proof::context::ProofRequest;
 use crate::proof::node::prover::NodeOutcome;
 use crate::proof::patch_coverage;
+use crate::results::TestId;
 use crate::review::{Finding, FindingCode, SourceReview};
-use crate::workspace::{TreePath, Workspace};
+use crate::workspace::{Commit, TreePath, Workspace};
 
 /// A finding, and what the policy makes of it. These are the `review` of `--json` and of receipts.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -23,6 +25,9 @@ pub(crate) struct ReviewItem {
     #[serde(flatten)]
     pub(crate) finding: Finding,
     pub(crate) needs_approval: bool,
+    /// The commit of `--approved-at` at which it needed approval already.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) approved_at: Option<Commit>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -33,11 +38,13 @@ pub(crate) struct Review {
     pub(crate) coverage: Option<PatchCoverage>,
     /// The root from the repository's top level, where a CI service starts its paths.
     pub(crate) root: PathBuf,
+    pub(crate) top_level: PathBuf,
 }
 
 impl Review {
     pub(crate) fn none(workspace: &Workspace) -> Self {
-        Self { items: Vec::new(), coverage: None, root: workspace.root_from_top().to_owned() }
+        let (root, top_level) = (workspace.root_from_top().into(), workspace.top_level().into());
+        Self { items: Vec::new(), coverage: None, root, top_level }
     }
 
     /// Joins what the nodes found to what syntax shows, also of the tests that no node examined.
@@ -94,8 +101,11 @@ impl Review {
         }
         let default = ReviewPolicy::default();
         let policy = plan.review.as_ref().unwrap_or(&default);
-        findings
-            .retain(|it| !policy.ignore.contains(&it.code) && !policy.exclude.matches(&it.file));
+        let is_excluded = |Finding { file, test, .. }: &Finding| {
+            let is_named = |title| policy.exclude.name_the_test(file, &TestId::new(file, title));
+            policy.exclude.files.matches(file) || test.as_deref().is_some_and(is_named)
+        };
+        findings.retain(|it| !policy.ignore.contains(&it.code) && !is_excluded(it));
         // A finding that needs approval must not give way to one that does not.
         let (mut gated, mut others): (Vec<_>, Vec<_>) =
             findings.into_iter().partition(|finding| policy.needs_approval(finding.code));
@@ -121,7 +131,8 @@ impl Review {
         let mut seen = HashSet::new();
         findings.retain(|finding| seen.insert((finding.identity, finding.line)));
         for finding in findings {
-            self.items.push(ReviewItem { finding: finding.masked(secrets), needs_approval });
+            let finding = finding.masked(secrets);
+            self.items.push(ReviewItem { finding, needs_approval, approved_at: None });
         }
         self.items.sort_by_key(|item| !item.needs_approval);
     }
@@ -136,12 +147,27 @@ impl Review {
         self.items.sort_by_key(|item| !item.needs_approval);
     }
 
+    /// Notes which findings a reviewer has seen, and puts them behind those that still need a look.
+    pub(crate) fn note(&mut self, allowances: &Allowances) {
+        for item in self.items.iter_mut().filter(|item| item.needs_approval) {
+            item.approved_at = allowances.of(item.finding.identity).cloned();
+        }
+        self.items.sort_by_key(|item| (!item.needs_approval, item.approved_at.is_some()));
+    }
+
     /// The findings that need approval.
     pub(crate) fn concerns(&self) -> Vec<Concern> {
         let gated = self.items.iter().filter(|item| item.needs_approval);
-        gated
-            .map(|item| Concern { description: item.to_string(), identity: item.finding.identity })
-            .collect()
+        let concern = |item: &ReviewItem| Concern {
+            description: item.to_string(),
+            identity: item.finding.identity,
+            replaced: match item.finding.code {
+                // Its identity has only what the files hold now.
+                FindingCode::TestUnchecked => Replaced::AnyChangedFile,
+                _ => Replaced::Stated,
+            },
+        };
+        gated.map(concern).collect()
     }
 }
 
@@ -159,6 +185,13 @@ impl std::fmt::Display for ReviewItem {
 }
 
 impl ReviewItem {
+    /// Whether it needs an approval that it does not have. Such items come first in a review.
+    pub(crate) fn awaits_approval(&self, protected: Option<&Protected>) -> bool {
+        self.needs_approval
+            && self.approved_at.is_none()
+            && !protected.is_some_and(|protected| protected.accepted)
+    }
+
     pub(crate) fn place(&self) -> String {
         format!("{}:{}", self.finding.file, self.finding.line)
     }

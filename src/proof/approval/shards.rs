@@ -6,10 +6,10 @@
 
 use std::collections::HashSet;
 
-use super::{ALLOWED, Approval, asking_for};
+use super::{ALLOWED, APPROVED, Approval, ApprovedCommits, asking_for};
 use crate::change::old_runner_settings;
 use crate::digest::Digest;
-use crate::error::{Code, Diagnostics, Problem};
+use crate::error::{Code, Diagnostics, Problem, Result};
 use crate::proof::context::ProofRequest;
 use crate::proof::coverage::holds_uncovered_lines;
 use crate::proof::node::focus::is_plain_test_file;
@@ -29,26 +29,47 @@ fn digest_of_the_change(request: &ProofRequest<'_>) -> Option<Digest> {
 impl Approval {
     /// What a run of part of the plan was told about the lines that turn out to be uncovered
     /// once `verify-receipt` has added up the parts.
-    pub(in crate::proof) fn of_uncovered_lines(request: &ProofRequest<'_>) -> Option<Self> {
+    pub(in crate::proof) fn of_uncovered_lines(
+        request: &ProofRequest<'_>,
+        approved: &ApprovedCommits,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Option<Self>> {
         if request.options.only.is_none() || !holds_uncovered_lines(request.plan) {
-            return None;
+            return Ok(None);
         }
-        Some(Self::of(digest_of_the_change(request)?, request.options))
+        let Some(digest) = digest_of_the_change(request) else { return Ok(None) };
+        let mut approval = Self::of(digest, request.options);
+        approval.accepted |= approved.include_the_present();
+        approval.approved_at = approved.commits();
+        if !approval.accepted && request.options.shard.is_some_and(|shard| shard.is_first()) {
+            approval.seen = approved.uncovered_lines(request, diagnostics)?;
+        }
+        Ok(Some(approval))
     }
 
     /// Reports the findings that no shard could make, as the shards' `approvals` say.
     pub(crate) fn settle_after_shards(
-        held: &[&ReviewItem],
+        findings: &[&ReviewItem],
         approvals: Vec<Self>,
         diagnostics: &mut Diagnostics,
     ) {
+        let (seen, held): (Vec<&ReviewItem>, Vec<_>) = findings.iter().partition(|item| {
+            approvals.iter().any(|approval| approval.seen.contains(&item.finding.identity))
+        });
+        if !seen.is_empty() {
+            let warning = Problem::new(Code::ProtectedChange, asking_for(seen.into_iter()));
+            diagnostics.warnings.push(warning.hint(APPROVED));
+        }
         if held.is_empty() {
             return;
         }
         let problem = Problem::new(Code::ProtectedChange, asking_for(held.iter().copied()));
         // One shard that was run again with the digest is enough.
         match approvals.into_iter().max_by_key(|it| (it.accepted, it.stops_the_run())) {
-            Some(approval) if approval.accepted => diagnostics.warnings.push(problem.hint(ALLOWED)),
+            Some(approval) if approval.accepted => {
+                let hint = if approval.approved_at.is_empty() { ALLOWED } else { APPROVED };
+                diagnostics.warnings.push(problem.hint(hint));
+            }
             Some(approval) => {
                 let hint = format!("add tests, or in the shards' runs {}", approval.offer("them"));
                 match approval.stops_the_run() {

@@ -23,6 +23,8 @@ pub(crate) struct Delta {
     pub(crate) findings: Vec<Finding>,
     /// Under `tests.compare`, the tests that are gone or newly skipped. No policy ignores those.
     pub(crate) vanished: Vec<VanishedTests>,
+    /// The digest of each one's text on the base, where syntax knows it.
+    old_versions: Vec<(TestId, Digest)>,
     /// Each as "old id → new id", or with where it went.
     moved: Vec<String>,
     /// The head's ids of old tests that now use a new name or signature. They show no fix.
@@ -95,7 +97,12 @@ impl Delta {
                     continue;
                 }
                 TestOutcome::Unchecked(doubt) => {
-                    doubts.entry(*doubt).or_default().push(record);
+                    // Their finding is about several tests, so the policy cannot take one out later.
+                    let is_excluded = (policy.zip(test.file()))
+                        .is_some_and(|(policy, file)| policy.exclude.name_the_test(file, id));
+                    if !is_excluded {
+                        doubts.entry(*doubt).or_default().push(record);
+                    }
                     continue;
                 }
                 TestOutcome::Gone(cause) => (Some(removal_cause(cause, record)), id),
@@ -103,6 +110,7 @@ impl Delta {
             };
             if is_protected {
                 vanished.entry(cause).or_default().push(lost_id.clone());
+                delta.old_versions.extend(test.digest().map(|digest| (lost_id.clone(), digest)));
             } else {
                 let has_failed = record.old == OldResult::Failed;
                 delta.findings.push(syntax.lost(test, cause.is_none(), has_failed, &digests));
@@ -189,6 +197,9 @@ impl Delta {
         change.moved = self.moved.iter().map(|moved| secrets.mask(moved)).collect();
         change.removed = names(&mut gone.iter().flat_map(|group| &group.tests));
         change.newly_skipped = names(&mut skipped.iter().flat_map(|group| &group.tests));
+        change.old_versions = (self.old_versions.iter())
+            .map(|(test, digest)| (secrets.mask(&test.to_string()), *digest))
+            .collect();
         change.removed_by_cause = (gone.iter())
             .filter_map(|group| Some((group.cause.clone()?, names(&mut group.tests.iter()))))
             .collect();

@@ -6,13 +6,16 @@ use crate::change::{Before, Change};
 use crate::error::wording::some_of;
 use crate::error::{Code, Diagnostics, Problem, Result};
 use crate::plan::{Node, NodeId, Plan};
-use crate::process::Runner;
+use crate::process::{Runner, Secrets};
+use crate::proof::approval::ApprovedCommits;
 use crate::proof::context::{Against, ChangeSyntax, ProofRequest, RunContext, with_syntax};
 use crate::proof::history::BaseHistory;
 use crate::proof::node::flaky::{self, FlakyVerdict};
 use crate::proof::node::prover::{NodeOutcome, NodeProver};
 use crate::proof::rules::is_flaky;
-use crate::proof::{ProofOptions, ProofStep, Protected, Review, approval, coverage, delta};
+use crate::proof::{
+    NodeReport, ProofOptions, ProofStep, Protected, Review, approval, coverage, delta,
+};
 use crate::results::{Results, TestId};
 use crate::review::{Finding, FindingCode};
 use crate::store::Store;
@@ -72,6 +75,7 @@ pub(crate) fn review_claim(
     };
     // The claim's own checks say so if the base is missing.
     let rule_changes = approval::rule_changes(&request, &history, &mut Diagnostics::default())?;
+    let approved = ApprovedCommits::read(&request, &history, diagnostics)?;
     let (mut outcomes, mut review) = (Vec::new(), Review::none(workspace));
     let mut seen = Vec::new();
     if let Ok(change) = &change {
@@ -84,6 +88,10 @@ pub(crate) fn review_claim(
         );
         diagnostics.problems.push(Problem::new(Code::TestsFailed, message));
     }
+    // A reviewer saw the change against the base, and nothing of a session's baseline.
+    let secrets = plan.secrets();
+    let reports = reports_of(&outcomes, &secrets);
+    let allowances = approved.allow(&request, &rule_changes, &review, &reports, diagnostics)?;
     // They are judged against the base alone.
     work.flaked.clear();
     let baselines = if plan.reviews() { baselines } else { Vec::new() };
@@ -98,23 +106,10 @@ pub(crate) fn review_claim(
             review.add_held_tests(found);
         }
     }
-    let secrets = plan.secrets();
+    review.note(&allowances);
     let settle = |outcomes: &[NodeOutcome], review: &Review, diagnostics: &mut Diagnostics| {
-        let mut reports = Vec::new();
-        for outcome in outcomes {
-            let mut report = outcome.report.clone();
-            report.change.get_or_insert_default();
-            outcome.delta.iter().for_each(|delta| delta.record_in(&mut report, &secrets));
-            reports.push(report);
-        }
-        approval::settle(
-            &request,
-            &secrets,
-            rule_changes.clone(),
-            review,
-            &mut reports,
-            diagnostics,
-        )
+        let (rules, nodes) = (&rule_changes, &mut reports_of(outcomes, &secrets));
+        approval::settle(&request, &secrets, rules, &allowances, review, nodes, diagnostics)
     };
     // A reviewer's digest is of all that `run` holds, whatever the claim admits.
     let mut held = review.clone();
@@ -138,6 +133,16 @@ pub(crate) fn review_claim(
     }
     diagnostics.extend(refusals);
     Ok(ClaimReview { review, protected })
+}
+
+fn reports_of(outcomes: &[NodeOutcome], secrets: &Secrets) -> Vec<NodeReport> {
+    let report_of = |outcome: &NodeOutcome| {
+        let mut report = outcome.report.clone();
+        report.change.get_or_insert_default();
+        outcome.delta.iter().for_each(|delta| delta.record_in(&mut report, secrets));
+        report
+    };
+    outcomes.iter().map(report_of).collect()
 }
 
 impl<'a> ClaimedWork<'a> {

@@ -8,6 +8,7 @@ use crate::digest::Digest;
 use crate::error::{Diagnostics, Exit, Result};
 use crate::plan::Plan;
 use crate::process::{Runner, interrupt};
+use crate::proof::approval::ApprovedCommits;
 use crate::proof::context::{Against, ProofRequest, RunContext, with_syntax};
 use crate::proof::history::BaseHistory;
 use crate::proof::schedule::{prove_nodes, unused_rules};
@@ -105,17 +106,24 @@ pub(crate) fn prove(
             };
             let context = RunContext::open(request, observer)?;
             let concerns = approval::rule_changes(&request, &history, &mut diagnostics)?;
-            coverage_approval = Approval::of_uncovered_lines(&request);
+            let approved = ApprovedCommits::read(&request, &history, &mut diagnostics)?;
             diagnostics.extend(unused_rules::find(&request));
             let (mut outcomes, tree_after) = prove_nodes(&context, runner, &mut diagnostics)?;
 
             let secrets = &context.lab.secrets;
-            let review = Review::of(&request, &mut outcomes, secrets, &mut diagnostics.warnings);
+            let mut review =
+                Review::of(&request, &mut outcomes, secrets, &mut diagnostics.warnings);
             let mut nodes: Vec<_> = outcomes.into_iter().map(|outcome| outcome.report).collect();
+            coverage_approval =
+                Approval::of_uncovered_lines(&request, &approved, &mut diagnostics)?;
+            let allowances =
+                approved.allow(&request, &concerns, &review, &nodes, &mut diagnostics)?;
+            review.note(&allowances);
             let protected = approval::settle(
                 &request,
                 secrets,
-                concerns,
+                &concerns,
+                &allowances,
                 &review,
                 &mut nodes,
                 &mut diagnostics,

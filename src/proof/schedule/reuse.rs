@@ -63,7 +63,11 @@ pub(crate) fn earlier_pass(
     let earlier = request.options.earlier.get(&(node.id.clone(), inputs))?;
     // An approval is of every test that vanished, which a capped record no longer names.
     let is_whole = earlier.change.as_ref().is_none_or(|change| change.omitted.is_empty());
-    (earlier.verdict == Verdict::Proved && is_whole).then(|| NodeReport {
+    // Nor does any record hold their old text, which `--approved-at` compares.
+    let lost_tests = (earlier.change.as_ref())
+        .is_some_and(|change| !change.removed.is_empty() || !change.newly_skipped.is_empty());
+    let is_enough = is_whole && (!lost_tests || request.options.approved_at.is_empty());
+    (earlier.verdict == Verdict::Proved && is_enough).then(|| NodeReport {
         reused: true,
         duration_ms: 0,
         probes: None,

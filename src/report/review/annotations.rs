@@ -1,6 +1,6 @@
 //! Findings as GitHub Actions shows them on a pull request's lines.
 
-use super::{LONGEST_STATEMENT, is_approved};
+use super::LONGEST_STATEMENT;
 use crate::error::wording::cut;
 use crate::proof::{Protected, Review};
 use crate::report::escape;
@@ -11,7 +11,7 @@ const SHOWN: usize = 10;
 /// A workflow command for each finding.
 pub(crate) fn annotations(review: &Review, protected: Option<&Protected>) -> String {
     let (errors, warnings): (Vec<_>, Vec<_>) =
-        review.items.iter().partition(|item| item.needs_approval && !is_approved(protected));
+        review.items.iter().partition(|item| item.awaits_approval(protected));
     let mut commands = String::new();
     for (level, items) in [("error", errors), ("warning", warnings)] {
         for (index, item) in items.iter().enumerate().take(SHOWN) {

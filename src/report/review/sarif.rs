@@ -1,42 +1,48 @@
-//! Findings as SARIF 2.1.0, for code scanning and editors.
+//! Findings as SARIF 2.1.0, with all that GitHub's code scanning lists as required.
 
-use std::collections::BTreeSet;
+use std::collections::HashMap;
 use std::fmt::Write;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use serde_json::{Value, json};
 
-use super::is_approved;
 use crate::proof::{Protected, Review, ReviewItem};
+use crate::read;
 use crate::report::escape;
-use crate::review::FindingCode;
+use crate::review::{Finding, FindingCode};
 
-/// `{0}` in a message stands for an argument.
-static PLACEHOLDER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\{[0-9]+\}").expect("the pattern is valid"));
+/// Code scanning refuses a run with more.
+const MAX_RESULTS: usize = 25_000;
+const MAX_SOURCE: u64 = 16 << 20;
+/// What the paths start from. A consumer knows where its own checkout is.
+const TOP_LEVEL: &str = "%SRCROOT%";
 
 pub(crate) fn sarif(review: &Review, protected: Option<&Protected>) -> String {
-    let codes: BTreeSet<_> = review.items.iter().map(|item| item.finding.code).collect();
-    let rule =
-        |code: FindingCode| json!({ "id": code, "shortDescription": { "text": code.meaning() } });
+    let (mut widths, mut repeats) = (HashMap::new(), HashMap::new());
     let result = |item: &ReviewItem| {
         let finding = &item.finding;
+        let path = review.root.join(&finding.file);
+        let widths = widths.entry(path.clone()).or_insert_with(|| {
+            let text = read::text(&review.top_level.join(&path), MAX_SOURCE).unwrap_or_default();
+            text.lines().map(|line| line.encode_utf16().count()).collect::<Vec<_>>()
+        });
+        let repeat = repeats.entry(finding.identity).or_insert(0);
+        *repeat += 1;
         let lines: Vec<_> =
             [item.statement()].iter().chain(&finding.detail).map(|line| plain(line)).collect();
-        let mut region = json!({ "startLine": finding.line.max(1) });
-        if let Some(line) = finding.end_line {
-            region["endLine"] = line.into();
-        }
         json!({
             "ruleId": finding.code,
-            "level": if item.needs_approval && !is_approved(protected) { "error" } else { "warning" },
+            "ruleIndex": FindingCode::ALL.iter().position(|code| *code == finding.code),
+            "level": if item.awaits_approval(protected) { "error" } else { "warning" },
             "message": { "text": lines.join("\n") },
             "locations": [{ "physicalLocation": {
-                "artifactLocation": { "uri": uri(&review.root.join(&finding.file).to_string_lossy()) },
-                "region": region,
+                "artifactLocation": { "uri": uri(&path.to_string_lossy()), "uriBaseId": TOP_LEVEL },
+                "region": region(finding, widths),
             }}],
-            "partialFingerprints": { "proofgate/v1": finding.identity },
+            "partialFingerprints": {
+                "proofgate/v1": finding.identity,
+                // The only one that code scanning reads.
+                "primaryLocationLineHash": format!("{}:{repeat}", finding.identity.short()),
+            },
         })
     };
     let log = json!({
@@ -46,25 +52,50 @@ pub(crate) fn sarif(review: &Review, protected: Option<&Protected>) -> String {
             "tool": { "driver": {
                 "name": "proofgate",
                 "version": env!("CARGO_PKG_VERSION"),
-                "rules": codes.into_iter().map(rule).collect::<Vec<Value>>(),
+                "semanticVersion": env!("CARGO_PKG_VERSION"),
+                "rules": FindingCode::ALL.iter().copied().map(rule).collect::<Vec<Value>>(),
             }},
-            "results": review.items.iter().map(result).collect::<Vec<Value>>(),
+            "originalUriBaseIds": {
+                TOP_LEVEL: { "description": { "text": "The top level of the repository." } },
+            },
+            "columnKind": "utf16CodeUnits",
+            "results": review.items.iter().take(MAX_RESULTS).map(result).collect::<Vec<Value>>(),
         }],
     });
     escape::json(&format!("{log:#}\n"))
 }
 
+fn rule(code: FindingCode) -> Value {
+    let meaning = format!("{}.", code.meaning());
+    let help =
+        format!("{meaning} `proofgate explain {code}` gives an example, and says what to do.");
+    json!({
+        "id": code,
+        "shortDescription": { "text": plain(&meaning) },
+        "fullDescription": { "text": plain(&meaning) },
+        "help": { "text": plain(&help) },
+    })
+}
+
+/// Whole lines, of a file whose lines have these `widths`. What the change deleted may lie beyond them.
+fn region(finding: &Finding, widths: &[usize]) -> Value {
+    let first = finding.line.max(1);
+    let last = finding.end_line.unwrap_or(first).max(first);
+    let end = widths.get(last - 1).map_or(1, |width| width + 1);
+    json!({ "startLine": first, "startColumn": 1, "endLine": last, "endColumn": end })
+}
+
 /// Text in which a viewer finds no link and no placeholder.
 fn plain(text: &str) -> String {
-    let text = PLACEHOLDER.replace_all(text, "{$0}");
-    if text.contains("](") {
-        text.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]")
-    } else {
-        text.into_owned()
+    let text = text.replace('{', "{{").replace('}', "}}");
+    match text.contains("](") {
+        true => text.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]"),
+        false => text,
     }
 }
 
 fn uri(path: &str) -> String {
+    let path = if path.is_empty() { "." } else { path };
     path.bytes().fold(String::new(), |mut uri, byte| {
         if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
             uri.push(char::from(byte));

@@ -1,82 +1,156 @@
-//! A run as a Markdown summary, for the reviewer of a pull request.
+//! A run as Markdown, for the reviewer of a pull request: the job's summary, and its comment.
 
-use super::{change, headline, outcome, remarks, tail, tally};
-use crate::error::Problem;
-use crate::proof::{NodeReport, Run, Verdict};
+use super::{change, headline, remarks, tail};
+use crate::error::wording::cut;
+use crate::error::{Code, Exit, Problem};
+use crate::proof::{NodeReport, Protected, ProtectedMode, ReviewItem, Run, Verdict};
 use crate::report::escape::{markdown_block, markdown_code, markdown_prose, markdown_text};
-use crate::report::review;
+use crate::report::review::LONGEST_STATEMENT;
+use crate::workspace::is_hosted_ci;
 
 /// GitHub drops a summary above 1 MiB, and other commands of the step may write to it too.
 const MAX_BYTES: usize = 512 * 1024;
-const LISTED: usize = 100;
+const LISTED_FINDINGS: usize = 50;
+const LISTED_TESTS: usize = 100;
+
+/// How a report's last line starts. The word after it tells a CI job whether to comment.
+pub(crate) const LAST_LINE: &str = "<!-- proofgate report: ";
 
 pub(crate) fn markdown(run: &Run) -> String {
-    let mut blocks = vec![format!("## proofgate {}: {}\n", outcome(run).1, tally(run))];
-    blocks.extend(review::markdown(&run.review.items, run.protected.as_ref()));
-    if let Some(coverage) = &run.review.coverage {
-        blocks.push(format!("\n**Patch coverage:** {}\n", markdown_prose(&coverage.to_string())));
+    let protected = run.protected.as_ref();
+    let items = &run.review.items;
+    let (gated, advice) = items.split_at(items.partition_point(|item| item.needs_approval));
+    let (held, approved) =
+        gated.split_at(gated.partition_point(|item| item.awaits_approval(protected)));
+    // The protected changes have their own sections.
+    let [errors, warnings] = [&run.diagnostics.problems, &run.diagnostics.warnings]
+        .map(|all| all.iter().filter(|it| it.code != Code::ProtectedChange).collect::<Vec<_>>());
+
+    let is_held = run.diagnostics.problems.len() > errors.len();
+    let has_no_fault = errors.is_empty() && run.nodes.iter().all(|it| it.exit() == Exit::Success);
+    let outcome = match run.exit() {
+        Exit::Success => "passed",
+        _ if is_held && has_no_fault => "needs approval",
+        Exit::Unverified => "could not verify",
+        _ => "failed",
+    };
+    let mut blocks = vec![format!("## proofgate: {outcome}\n")];
+    if let Some(protected) = protected.filter(|it| !held.is_empty() || !it.open.is_empty()) {
+        if outcome != "needs approval" {
+            blocks.push(heading(if is_held { "Needs approval" } else { "Would need approval" }));
+        }
+        blocks.push(format!("\n{}\n", how_to_approve(protected)));
+        blocks.extend(changes(held, &protected.open));
     }
-    blocks.extend(run.nodes.iter().filter_map(changes));
-    blocks.extend(problems("Errors", &run.diagnostics.problems));
     blocks.extend(run.nodes.iter().filter_map(objection));
-    blocks.extend(problems("Warnings", &run.diagnostics.warnings));
+    blocks.extend(section("Errors", problems(&errors)));
+    blocks.extend(section("Worth a look", changes(advice, &[])));
+    if let Some(protected) = protected {
+        blocks.extend(section("Approved", changes(approved, &protected.allowed)));
+    }
+    blocks.extend(section("Tests", tests(run)));
+    blocks.extend(section("Warnings", problems(&warnings)));
     if !run.nodes.is_empty() {
-        blocks.push("\n| Node | Verdict | Claim | |\n|---|---|---|---|\n".to_owned());
+        blocks
+            .push("\n| Node | Result | What it shows | Details |\n|---|---|---|---|\n".to_owned());
         blocks.extend(run.nodes.iter().map(row));
     }
 
-    let mut summary = String::new();
-    for block in blocks {
-        if summary.len() + block.len() > MAX_BYTES {
-            summary.push_str("\nThe rest is too long for a summary; the receipt has it all.\n");
-            break;
-        }
-        summary.push_str(&block);
-    }
-    let base = run.base.as_ref().map(|base| format!(", base `{}`", base.commit.short()));
-    summary
-        + &format!("\nTree `{}`{}\n\n", run.scan.tree.digest().short(), base.unwrap_or_default())
+    let state = match run.exit() {
+        _ if is_held => "held",
+        Exit::Success if items.is_empty() && protected.is_none() => "quiet",
+        Exit::Success => "noted",
+        _ => "failed",
+    };
+    format!("{}{}\n{LAST_LINE}{state} -->\n", within_the_limit(blocks), footer(run))
 }
 
-fn row(node: &NodeReport) -> String {
-    let mark = match node.verdict {
-        Verdict::Proved => "✅",
-        Verdict::Refuted => "❌",
-        Verdict::Inconclusive | Verdict::Unavailable | Verdict::Blocked => "⚠️",
-        Verdict::Exempt | Verdict::Unaffected => "➖",
+fn within_the_limit(blocks: Vec<String>) -> String {
+    let mut text = String::new();
+    for block in blocks {
+        if text.len() + block.len() > MAX_BYTES {
+            return text + "\nThe rest is too long to show here. The receipt has it all.\n";
+        }
+        text.push_str(&block);
+    }
+    text
+}
+
+fn heading(title: &str) -> String {
+    format!("\n### {title}\n")
+}
+
+fn section(title: &str, blocks: Vec<String>) -> impl Iterator<Item = String> {
+    (!blocks.is_empty()).then(|| heading(title)).into_iter().chain(blocks)
+}
+
+fn how_to_approve(protected: &Protected) -> String {
+    let why = match protected.approved_at.is_empty() {
+        true => "What follows could hide a failure",
+        false => "What follows could hide a failure, and no approval so far covers it",
     };
+    let how = match protected.mode {
+        ProtectedMode::Report => return format!("{why}. This run only reports it."),
+        ProtectedMode::Fail if is_hosted_ci() => {
+            format!("give an approving review, or add the label `{}`", protected.label())
+        }
+        ProtectedMode::Fail => format!("run again with `--accept-protected {}`", protected.digest),
+    };
+    format!("{why}. **If it is intended, {how}.**")
+}
+
+/// The findings, and then the `sentences` about what is no finding.
+fn changes(findings: &[ReviewItem], sentences: &[String]) -> Vec<String> {
+    let mut blocks: Vec<_> = findings.iter().take(LISTED_FINDINGS).map(finding).collect();
+    if let Some(others @ 1..) = findings.len().checked_sub(LISTED_FINDINGS) {
+        blocks.push(format!("\nThere are {others} more. The receipt has them all.\n"));
+    }
+    blocks.extend(list(sentences.iter().map(|sentence| markdown_prose(sentence))));
+    blocks
+}
+
+fn finding(item: &ReviewItem) -> String {
+    let finding = &item.finding;
+    let test = finding.test.as_ref().map(|test| format!(" {}", markdown_code(test)));
+    let edit =
+        (!finding.detail.is_empty()).then(|| markdown_block("diff", &finding.detail.join("\n")));
     format!(
-        "| `{}` | {mark} {} | {} | {} |\n",
-        node.id,
-        node.verdict,
-        markdown_text(&headline(&node.evidence)),
-        markdown_text(&[remarks(node), node.notes.clone()].concat().join("; ")),
+        "\n**`{}`** {}{}: {}\n{}",
+        finding.code,
+        markdown_code(&item.place()),
+        test.unwrap_or_default(),
+        markdown_prose(&cut(finding.gist(), LONGEST_STATEMENT)),
+        edit.unwrap_or_default(),
     )
 }
 
-fn changes(node: &NodeReport) -> Option<String> {
-    let groups = Some(change::groups(node.change.as_ref()?)).filter(|groups| !groups.is_empty())?;
-    let mut block =
-        format!("\n**`{}`: {}**\n\n| | Test |\n|---|---|\n", node.id, change::sentence(&groups));
-    for group in groups {
-        let rest = group.tests.len().saturating_sub(LISTED);
-        let more = (rest > 0).then(|| format!("and {rest} more"));
-        for test in group.tests.iter().take(LISTED).map(|test| markdown_code(test)).chain(more) {
-            block += &format!("| {} | {test} |\n", group.label);
+fn list(items: impl Iterator<Item = String>) -> impl Iterator<Item = String> {
+    items
+        .enumerate()
+        .map(|(index, item)| format!("{}- {item}\n", if index == 0 { "\n" } else { "" }))
+}
+
+/// A hint that several problems share follows the last of them.
+fn problems(problems: &[&Problem]) -> Vec<String> {
+    let item = |(index, problem): (usize, &&Problem)| {
+        let item = format!("`{}`: {}", problem.code, markdown_prose(&problem.message));
+        match problems.get(index + 1) {
+            Some(next) if next.hint == problem.hint => item,
+            _ => format!("{item}\n  - Next: {}", markdown_prose(&problem.hint)),
         }
-    }
-    Some(block)
+    };
+    list(problems.iter().enumerate().map(item)).collect()
 }
 
 fn objection(node: &NodeReport) -> Option<String> {
     let objection = node.objection.as_ref().filter(|_| node.verdict != Verdict::Blocked)?;
     let output = node.blamed().map(|command| {
-        markdown_block(&format!("$ {}\n{}", command.command, tail(node).unwrap_or_default())) + "\n"
+        let said = format!("$ {}\n{}", command.command, tail(node).unwrap_or_default());
+        markdown_block("text", &said) + "\n"
     });
     Some(format!(
-        "\n### `{}` is {} (`{}`)\n\nWhy: {}\n\n{}Next: {}\n",
-        node.id,
-        node.verdict,
+        "{}\n`{}`: {}\n\n{}Next: {}\n",
+        heading(&format!("`{}` {}", node.id, result(node).1)),
         objection.reason,
         markdown_prose(&objection.message),
         output.unwrap_or_default(),
@@ -84,14 +158,67 @@ fn objection(node: &NodeReport) -> Option<String> {
     ))
 }
 
-fn problems(title: &str, problems: &[Problem]) -> Vec<String> {
-    let heading = (!problems.is_empty()).then(|| format!("\n### {title}\n\n"));
-    let items = problems.iter().enumerate().map(|(index, problem)| {
-        let item = format!("- `{}`: {}\n", problem.code, markdown_prose(&problem.message));
-        match problems.get(index + 1) {
-            Some(next) if next.hint == problem.hint => item,
-            _ => format!("{item}  - Next: {}\n", markdown_prose(&problem.hint)),
-        }
-    });
-    heading.into_iter().chain(items).collect()
+/// What the change did to the tests, without those that a protected change has named already.
+fn tests(run: &Run) -> Vec<String> {
+    let sentences: Vec<_> = (run.protected.iter())
+        .flat_map(|protected| protected.open.iter().chain(&protected.allowed))
+        .collect();
+    let is_named = |test: &String| {
+        let forms = [format!("the test {test} is "), format!(" {test}, ")];
+        let is_in = |sentence: &&String| {
+            sentence.ends_with(&format!(", {test}")) || forms.iter().any(|it| sentence.contains(it))
+        };
+        sentences.iter().any(is_in)
+    };
+    let mut rows = Vec::new();
+    for group in run.nodes.iter().filter_map(|node| node.change.as_ref()).flat_map(change::groups) {
+        let tests: Vec<_> = group.tests.iter().filter(|test| !is_named(test)).collect();
+        let rest = tests.len().saturating_sub(LISTED_TESTS);
+        let more = (rest > 0).then(|| format!("and {rest} more"));
+        let cells = tests.iter().take(LISTED_TESTS).map(|test| markdown_code(test)).chain(more);
+        rows.extend(cells.map(|test| format!("| {test} | {} |\n", group.label)));
+    }
+    if !rows.is_empty() {
+        rows.insert(0, "\n| Test | With this change |\n|---|---|\n".to_owned());
+    }
+    let coverage =
+        run.review.coverage.as_ref().map(|coverage| markdown_prose(&coverage.to_string()));
+    rows.extend(coverage.map(|coverage| format!("\n**Patch coverage:** {coverage}\n")));
+    rows
+}
+
+fn result(node: &NodeReport) -> (&'static str, &'static str) {
+    match node.verdict {
+        Verdict::Proved => ("✅", "passed"),
+        Verdict::Refuted => ("❌", "failed"),
+        Verdict::Inconclusive => ("⚠️", "proved nothing"),
+        Verdict::Unavailable => ("⚠️", "gave no answer"),
+        Verdict::Blocked => ("⚠️", "did not run"),
+        Verdict::Exempt | Verdict::Unaffected => ("➖", "did not run"),
+    }
+}
+
+fn row(node: &NodeReport) -> String {
+    let (mark, result) = result(node);
+    format!(
+        "| `{}` | {mark} {result} | {} | {} |\n",
+        node.id,
+        markdown_text(&headline(&node.evidence)),
+        markdown_text(&[remarks(node), node.notes.clone()].concat().join("; ")),
+    )
+}
+
+fn footer(run: &Run) -> String {
+    let mut sentences = Vec::new();
+    sentences
+        .extend(run.base.as_ref().map(|base| format!("Compared with `{}`.", base.commit.short())));
+    let approved = run.protected.iter().flat_map(|protected| &protected.approved_at);
+    let approved: Vec<_> = approved.map(|commit| format!("`{}`", commit.short())).collect();
+    if !approved.is_empty() {
+        sentences.push(format!("A reviewer approved {}.", approved.join(" and ")));
+    }
+    if !run.review.items.is_empty() || run.exit() != Exit::Success {
+        sentences.push("`proofgate explain CODE` says what a code means.".to_owned());
+    }
+    if sentences.is_empty() { String::new() } else { format!("\n{}\n", sentences.join(" ")) }
 }

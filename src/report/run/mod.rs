@@ -17,7 +17,7 @@ use crate::error::{Diagnostics, Exit};
 use crate::plan::Plan;
 use crate::proof::{CommandRecord, NodeReport, ProofStep, Run, Verdict};
 pub(crate) use junit::junit;
-pub(crate) use markdown::markdown;
+pub(crate) use markdown::{LAST_LINE, markdown};
 pub(crate) use progress::Progress;
 pub(super) use progress::live_line;
 

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{PassingTests, RemovalCause};
+use crate::digest::Digest;
 use crate::results::{Test, TestId};
 use crate::review::code::{Declared, Doctest, Skip};
 use crate::review::{ChangeSide, SourceReview};
@@ -61,6 +62,15 @@ impl<'a> OldTest<'a> {
         match &self.source {
             OldSource::Test(test, _) => Some((test.file.path.clone(), test.index)),
             OldSource::Doctest(_) | OldSource::Unknown => None,
+        }
+    }
+
+    /// Of its text, if syntax knows it.
+    pub(crate) fn digest(&self) -> Option<Digest> {
+        match &self.source {
+            OldSource::Test(test, _) => Some(Digest::of(test.text())),
+            OldSource::Doctest(doctest) => Some(Digest::of(doctest.examples.join("\n"))),
+            OldSource::Unknown => None,
         }
     }
 

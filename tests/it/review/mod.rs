@@ -1,5 +1,6 @@
 //! The review of a change's tests, through each gate.
 
+mod approved_at;
 mod bent_code;
 mod bun;
 mod gates;

@@ -198,3 +198,19 @@ fn split_needs_a_focus_and_init_says_where_to_add_it() {
         .exits(0)
         .says("add `split = true` to `[node.suite]`");
 }
+
+#[test]
+fn every_shard_takes_an_approved_commit() {
+    let repo = shop();
+    repo.edit("shop.py", "return 1", "return 2").write("tests/helper.py", "FEE = 2\n").commit();
+    let approved = ["--approved-at", &repo.git(["rev-parse", "HEAD"])];
+    assert_eq!(statuses(&shards(&repo, &[])), [1; 3]);
+
+    // This moves a test file to the first shard.
+    repo.write("tests/test_b.py", format!("# Fees.\n{}", test_file("b"))).commit();
+    assert_eq!(statuses(&shards(&repo, &approved)), [0; 3]);
+    verify(&repo, &RECEIPTS).exits(0);
+
+    repo.edit("shop.py", "return 2", "return 3").write("tests/helper.py", "FEE = 3\n");
+    assert_eq!(statuses(&shards(&repo, &approved)), [1; 3]);
+}
