@@ -1,6 +1,7 @@
 //! Each node's test results, stored by the content that they are of, to spare a later run on the base.
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::time::SystemTime;
@@ -186,11 +187,17 @@ fn key(node: &Node, side: Side, content: Digest) -> Digest {
     }
     // These differ between a terminal, an agent's hook and two CI jobs, and no test's existence does by them.
     let incidental = ["TERM", "SHELL", "TMPDIR", "RUNNER_TEMP"];
+    let environment = node.env.environment();
+    // A job's tools often lie in its temporary folder, which is another on each runner of one's own.
+    let job_temp = environment.get("RUNNER_TEMP").and_then(OsStr::to_str).filter(|it| it.len() > 1);
     for (name, value) in
-        node.env.environment().iter().filter(|(name, _)| !incidental.iter().any(|it| name == it))
+        environment.iter().filter(|(name, _)| !incidental.iter().any(|it| name == it))
     {
         hasher.field(name.as_bytes());
-        hasher.field(value.as_bytes());
+        match job_temp.zip(value.to_str()) {
+            Some((temp, value)) => hasher.field(value.replace(temp, "$RUNNER_TEMP")),
+            None => hasher.field(value.as_bytes()),
+        }
     }
     hasher.finish()
 }

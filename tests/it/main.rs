@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod ci;
 mod copies;
 mod coverage;
 mod drift;

@@ -17,9 +17,10 @@ fn a_run_of_untested_lines_is_one_finding_in_every_report() {
         .says("::warning file=lib/fee.rb,line=7,endLine=9,title=uncovered_change::");
     let summary = repo.read("../summary.md");
     assert!(summary.contains("**Patch coverage:** 3 of 5 changed lines ran"), "{summary}");
-    assert!(summary.contains("**`uncovered_change`** `lib/fee.rb:7`"), "{summary}");
+    assert!(summary.contains("**`uncovered_change`** ` lib/fee.rb:7 `"), "{summary}");
     let place = &repo.read_json("../found.sarif")["runs"][0]["results"][0]["locations"][0];
-    assert_eq!(place["physicalLocation"]["region"], json!({ "startLine": 7, "endLine": 9 }));
+    let region = json!({ "startLine": 7, "startColumn": 1, "endLine": 9, "endColumn": 18 });
+    assert_eq!(place["physicalLocation"]["region"], region);
 
     let outcome = repo.json(["run", "--receipt", "../receipt.json"]).exits(0);
     let share = json!({ "lines": 5, "ran": 3, "not_measured": [], "waits_for": [] });

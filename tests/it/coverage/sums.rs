@@ -94,6 +94,21 @@ fn the_receipts_of_shards_add_up_and_need_one_approval() {
 }
 
 #[test]
+fn an_approved_commit_covers_the_lines_that_only_all_shards_show() {
+    let repo = two_nodes(APPROVE, "");
+    repo.write("reports/wide", without_the_branch("lib/fee.rb")).commit();
+    let approved = ["--approved-at", &repo.git(["rev-parse", "HEAD"])];
+    two_shards(&repo, &approved);
+    assert_eq!(uncovered(&verify(&repo).exits(0)), ["lib/fee.rb:7-9"]);
+    repo.write("README.md", "Fees.\n");
+    two_shards(&repo, &approved);
+    verify(&repo).exits(0);
+    repo.edit("lib/fee.rb", "n / 10", "n / 5");
+    two_shards(&repo, &approved);
+    verify(&repo).exits(1);
+}
+
+#[test]
 fn a_whole_runs_own_approval_stands() {
     let repo = shop(APPROVE);
     repo.write("reports/suite", without_the_branch("lib/fee.rb"));

@@ -185,6 +185,12 @@ fn output_cannot_leave_its_element_or_its_code_block() {
 }
 
 #[test]
+fn a_comment_notifies_nobody() {
+    let repo = Repo::with_plan(&good("a").replace("It holds", "Ask @someone about #12"));
+    assert!(summary(&repo).contains(r"Ask \@&#8203;someone about \#&#8203;12"));
+}
+
+#[test]
 fn colour_is_for_those_who_want_it() {
     let repo = Repo::with_plan(&good("a"));
     let is_coloured = |variables: &[(&str, &str)]| {

@@ -8,7 +8,7 @@ const GITLAB: &str = ".gitlab-ci.yml";
 const NODE: &str = "evidence = 'e'\npositive = 'ls'\nnegative = 'test -e failure'\n";
 
 /// The block scalars of a job's file that hold `text`.
-fn scripts(yaml: &str, text: &str) -> Vec<String> {
+pub fn scripts(yaml: &str, text: &str) -> Vec<String> {
     let indent = |line: &str| line.len() - line.trim_start().len();
     let lines: Vec<_> = yaml.lines().collect();
     let script = |start: usize| {
@@ -84,6 +84,18 @@ fn a_label_allows_a_protected_change_on_gitlab() {
 }
 
 #[test]
+fn no_job_that_can_write_checks_the_change_out() {
+    let repo = go_repo();
+    repo.run(["init", "--ci", "github", "--shards", "2"]).exits(0);
+    let workflow = repo.read(GITHUB);
+    let (proving, comment) = workflow.split_once("\n  comment:\n").unwrap();
+    assert!(!proving.contains(": write") && comment.contains("pull-requests: write"));
+    for writer in [comment, &repo.read(".github/workflows/proofgate-rerun.yml")] {
+        assert!(!writer.contains("actions/checkout") && !writer.contains("actions/cache"));
+    }
+}
+
+#[test]
 fn the_last_job_needs_a_receipt_from_every_shard() {
     let repo = Repo::with_plan(&format!("[node.a]\n{NODE}[node.b]\n{NODE}"));
     repo.run(["init", "--ci", "gitlab", "--shards", "3"]).exits(0);
@@ -134,6 +146,8 @@ fn says_what_is_left_to_set_up() {
     wrote proofgate.toml
       suite  go test -json -count=1 ./...
     wrote .github/workflows/proofgate.yml
+    wrote .github/workflows/proofgate-review.yml
+    wrote .github/workflows/proofgate-rerun.yml
 
     next:
       run `proofgate run`, then commit

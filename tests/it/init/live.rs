@@ -168,7 +168,7 @@ fn the_jobs_are_valid_for_their_vendors() {
         }
         for check in [
             "actionlint",
-            "check-jsonschema --builtin-schema vendor.github-workflows .github/workflows/proofgate.yml",
+            "check-jsonschema --builtin-schema vendor.github-workflows .github/workflows/*",
             "check-jsonschema --builtin-schema vendor.gitlab-ci .gitlab-ci.yml",
         ] {
             repo.finish(with_runners(repo.program("sh")).args(["-c", check])).exits(0);

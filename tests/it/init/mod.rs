@@ -1,6 +1,6 @@
 //! `proofgate init`.
 
-mod ci;
+pub mod ci;
 mod declared;
 mod focus;
 mod layouts;

@@ -54,10 +54,48 @@ fn github_gets_annotations_on_the_lines_and_a_summary() {
         commands[1].starts_with("::warning file=tests/test_fee.py,line=13,title=test_hollow::")
     );
     let summary = repo.read("../summary.md");
-    assert!(
-        summary.find("### Needs approval").unwrap() < summary.find("### Worth a look").unwrap()
-    );
-    assert!(summary.contains("```text\n- self.assertEqual(shop.fee(250), 25)\n+ "), "{summary}");
+    let (decision, advice) = summary.split_once("### Worth a look").unwrap();
+    assert!(decision.starts_with("## proofgate: needs approval\n"), "{summary}");
+    assert!(decision.contains("approving review, or add the label `proofgate:"), "{summary}");
+    assert!(decision.contains("```diff\n- self.assertEqual(shop.fee(250), 25)\n+ "), "{summary}");
+    assert!(advice.contains("test_hollow") && !advice.contains("test_rewritten"), "{summary}");
+}
+
+#[test]
+fn the_markdown_file_is_the_summary_and_its_last_line_says_what_it_holds() {
+    let repo = shop(APPROVE);
+    let state = || {
+        repo.write("../summary.md", "");
+        let mut command = repo.command(["run", "--markdown", "report.md"]);
+        repo.finish(command.env("GITHUB_STEP_SUMMARY", "../summary.md"));
+        let report = repo.read("report.md");
+        assert_eq!(report, repo.read("../summary.md"));
+        report.rsplit(' ').nth(1).unwrap().to_owned()
+    };
+    assert_eq!(state(), "quiet");
+    add_test(&repo, "large", "shop.fee(9000)");
+    assert_eq!(state(), "noted");
+    repo.edit("shop.py", "// 10", "// 50");
+    assert_eq!(state(), "failed");
+    repo.edit("tests/test_fee.py", "25)", "5)");
+    assert_eq!(state(), "held");
+    repo.run(["run", "--markdown", "shop.py"]).exits(2).says("tracked");
+}
+
+#[test]
+fn sarif_has_what_code_scanning_requires() {
+    let repo = with_two_findings();
+    repo.run(["run", "--sarif", "../out.sarif"]).exits(1);
+    let run = repo.read_json("../out.sarif")["runs"][0].clone();
+    let result = &run["results"][0];
+    let rule = &run["tool"]["driver"]["rules"][result["ruleIndex"].as_u64().unwrap() as usize];
+    assert_eq!(rule["id"], result["ruleId"]);
+    for key in ["shortDescription", "fullDescription", "help"] {
+        assert!(!rule[key]["text"].as_str().unwrap().is_empty());
+    }
+    assert!(result["partialFingerprints"]["primaryLocationLineHash"].is_string());
+    let region = json!({ "startLine": 7, "startColumn": 1, "endLine": 7, "endColumn": 26 });
+    assert_eq!(result["locations"][0]["physicalLocation"]["region"], region);
 }
 
 #[test]
@@ -99,7 +137,7 @@ fn hostile_names_and_lines_stay_text() {
     for text in [&stdout, &repo.read("../summary.md")] {
         assert!(!text.contains('\x1b') && !text.contains("##["), "{text}");
     }
-    assert!(repo.read("../summary.md").contains("````text\n"));
+    assert!(repo.read("../summary.md").contains("````diff\n"));
     let result = repo.read_json("../out.sarif")["runs"][0]["results"][0].clone();
     assert!(result["message"]["text"].as_str().unwrap().contains(r"{{0}} \[x\](y)"), "{result}");
     let uri = &result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"];

@@ -13,6 +13,6 @@ if [ -z "$faults" ] && [ "$RESULT" != success ]; then
 fi
 # The change's code could have written the text, so no line of it may be a slash command.
 printf '%s\n' "$text" | jq -Rs --arg mark "$mark" --arg run "$RUN" '
-  (.[:60000] | sub("[^\n]*$"; "")) as $start
+  (.[:60000] | split("\n")[:-1] | join("\n") + "\n") as $start
   | (if $start == . then "" else "This is only the start of the report. " end) as $cut
   | { body: "\($mark)\n\($cut)[Open the run](\($run))\n\n\($start)" | split("\n/") | join("\n /") }' > comment.json
