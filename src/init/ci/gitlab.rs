@@ -68,15 +68,15 @@ pub(super) fn pipeline(
     // GitLab calls a parallel job `proofgate-shard 1/4`.
     let number = if options.shards == 1 { "" } else { "%20$CI_NODE_INDEX%2F$CI_NODE_TOTAL" };
     script.push(FETCH_RESULTS.replace("JOB_NAME", &format!("{name}{number}")));
-    let pack =
-        format!("tar -cf proofgate-out/results.tar {} || true", shell_word(&site.results_folder()));
-    let keep_results = format!("    - {}\n", quoted(&pack));
     script.push(format!("LABELS=\"${{CI_MERGE_REQUEST_LABELS:-}}\"\n{READ_LABELS}"));
     script.push(format!(
         "{} run --base auto --probe --accept-protected \"$accept\" --approved-at \"$approved\" \\\n  \
          --junit /tmp/proofgate/out/junit.xml --markdown \"/tmp/proofgate/out/report${{CI_NODE_INDEX:-}}.md\"{flags}",
         site.proofgate()
     ));
+    // Only the artifacts of a job that passed are served.
+    let results = shell_word(&site.results_folder());
+    script.push(format!("tar -cf /tmp/proofgate/out/results.tar {results} 2> /dev/null || true"));
     if options.shards == 1 {
         script.push("touch /tmp/proofgate/out/passed".to_owned());
     }
@@ -117,7 +117,7 @@ proofgate-build:
     - |
 {start}{script}  after_script:
     - cp -R /tmp/proofgate/out proofgate-out
-{keep_results}  artifacts:
+  artifacts:
     when: always
     paths: [proofgate-out]
     reports:

@@ -7,7 +7,6 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::results::projects::with_runners;
 use crate::support::{BINARY, Outcome, Repo, project};
 
 const URL: &str = "http://127.0.0.1:8099";
@@ -107,9 +106,15 @@ impl Hosted {
 
     /// Whatever `program` leaves running ends with the namespace of processes.
     fn beside_the_service(&self, program: &str) -> Command {
-        let mut command = with_runners(self.repo.program("unshare"));
+        let runners = project("target/runners");
+        assert!(runners.join("act").exists(), "run .ci/install-runners");
+        let (runners, machine) = (runners.display(), std::env::var("PATH").unwrap());
+        let emulators =
+            format!("{runners}/act/env/bin:{runners}/gitlab-ci-local/node_modules/.bin");
+        let mut command = self.repo.program("unshare");
+        command.env("PATH", format!("{emulators}:{runners}/python/bin:{machine}:/usr/sbin"));
         command.args(["--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child"]);
-        command.args(["sh", "-c", r#"PATH=$PATH:/usr/sbin ip link set lo up && "$@""#, "sh"]);
+        command.args(["sh", "-c", r#"ip link set lo up && "$@""#, "sh"]);
         command.arg("python3").arg(project("tests/it/ci/live/service.py"));
         command.args([&self.path("../service"), "timeout", "--signal=KILL", DEADLINE, program]);
         command
