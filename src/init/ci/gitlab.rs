@@ -220,6 +220,7 @@ proofgate:
   extends: .proofgate
   image: {image}
   needs: [proofgate-build, proofgate-shard]
+  when: always
   script:
     - |
 {}      mv proofgate-out /tmp/proofgate/out

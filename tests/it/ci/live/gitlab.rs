@@ -150,6 +150,6 @@ fn shards_share_the_approval_until_the_target_is_switched() {
         [NOTES, ""],
         json!({ "id": 9, "system": true, "body": body, "created_at": gitlab.now() }),
     );
-    gitlab.check().exits(1);
-    assert!(hosted.comments()[0].contains("## proofgate: needs approval"));
+    let outcome = gitlab.check().exits(1);
+    assert!(hosted.comments()[0].contains("## proofgate: needs approval"), "{outcome}");
 }
