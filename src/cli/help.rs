@@ -36,7 +36,7 @@ const OPENINGS: &[Opening] = &[
         ("", "Write proofgate.toml"),
         ("--ci github", "Also write a job that checks each pull request"),
     ] },
-    Opening { command: "run", common: &["base", "accept-protected", "probe"], examples: &[
+    Opening { command: "run", common: &["base", "accept-protected", "approved-at", "probe"], examples: &[
         ("", "Check your changes against the default branch"),
         ("--base release", "Check them against another branch"),
         ("--probe", "Add mutation testing of the change"),

@@ -12,38 +12,48 @@ use crate::{evidence, hook};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct ProofArgs {
-    /// Prove up to N nodes at once [default: the plan's `jobs`, else 1]
+    /// Run up to N nodes at once [default: the plan's `jobs`, else 1]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZero<usize>>,
     /// Start no node after one has failed
     #[arg(long)]
     fail_fast: bool,
-    /// What the change will merge into; its rules apply [default: the plan's `base`, else auto]
+    /// The branch that the change will merge into [default: the plan's `base`, else the pull request's target, else the default branch]
     #[arg(long, value_name = "REV", help_heading = "Against the base")]
     base: Option<TargetArg>,
     #[command(flatten)]
     approval: ApprovalArgs,
-    /// Fail a change outside `red.keep` that no test needs
+    /// Fail a change of code unless some test fails without it
     #[arg(long, help_heading = "Against the base")]
     require_red: bool,
 }
 
 #[derive(Debug, clap::Args)]
 pub(super) struct ApprovalArgs {
-    /// What a protected change does [default: fail, except on pushes, merge queues and under --warn-unstaged]
+    /// Whether a change that needs approval fails the run [default: fail, except on pushes, merge queues and under --warn-unstaged]
     #[arg(long, value_name = "MODE", help_heading = "Against the base")]
     pub(super) protected: Option<ProtectedMode>,
-    /// Allow exactly the protected changes that have this digest
+    /// Approve exactly the changes that a run has asked approval for under this digest
     #[arg(long, value_name = "DIGEST", value_delimiter = ',', help_heading = "Against the base")]
     accept_protected: Vec<String>,
+    /// A reviewer approved the change at REV, so only what is new since then needs approval
+    #[arg(long, value_name = "REV", value_delimiter = ',', help_heading = "Against the base")]
+    approved_at: Vec<String>,
 }
 
 impl ApprovalArgs {
-    /// A CI job passes an empty variable when nobody has allowed anything.
     pub(super) fn digests(&self) -> Vec<String> {
-        let given = self.accept_protected.iter().map(|digest| digest.trim().to_owned());
-        given.filter(|digest| !digest.is_empty()).collect()
+        without_blanks(&self.accept_protected)
     }
+
+    pub(super) fn revisions(&self) -> Vec<String> {
+        without_blanks(&self.approved_at)
+    }
+}
+
+/// A CI job passes an empty variable when nobody has allowed anything.
+fn without_blanks(given: &[String]) -> Vec<String> {
+    given.iter().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty()).collect()
 }
 
 impl ProofArgs {
@@ -55,6 +65,7 @@ impl ProofArgs {
             target: self.base.map(String::from),
             protected: self.approval.protected,
             accept: self.approval.digests(),
+            approved_at: self.approval.revisions(),
             require_red: self.require_red,
             ..ProofOptions::default()
         }

@@ -263,6 +263,10 @@ codes! {
             remedy: "undo the change, or have a reviewer approve it with `--accept-protected DIGEST`",
             example: "A change deletes a failing test, or adds `--ignore` to the test command in the plan.",
             false_alarm: "Most such changes are intended. This code only asks that someone other than the author looks at them.";
+        /// Warning: a commit that `--approved-at` names is missing, or cannot show what needed approval there
+        ApprovalUnusable = "approval_unusable", NotProved,
+            remedy: "have the change approved again as it is now",
+            example: "A reviewer approved an edit of `conftest.py`, and the main branch has since changed that file too.";
         /// Warning: a changed file could not be parsed, or the old tests could not run on the new code
         NotReviewed = "not_reviewed", NotProved,
             remedy: "read it yourself; list generated files under `exclude` in `[review]`",

@@ -21,6 +21,7 @@ mod history;
 mod node;
 mod options;
 mod outcome;
+mod past;
 mod probes;
 mod recheck;
 mod red;
@@ -33,7 +34,7 @@ mod tests;
 use std::time::Duration;
 
 pub(crate) use approval::review::{Review, ReviewItem};
-pub(crate) use approval::{Approval, Protected, ProtectedMode, only_names_findings};
+pub(crate) use approval::{Approval, Protected, ProtectedMode, is_approved, only_names_findings};
 pub(crate) use coverage::patch_coverage;
 pub(crate) use gates::claim::{ClaimReview, ClaimedWork, FlakedTests, review_claim};
 pub(crate) use gates::run::{Run, prove};
@@ -45,6 +46,7 @@ pub(crate) use options::{Event, Observer, ProofOptions};
 pub(crate) use outcome::{
     CommandRecord, NewApiTest, NodeReport, Objection, ProofStep, TestChanges, Verdict,
 };
+pub(crate) use past::PastProver;
 pub(crate) use rules::old_failure::BaselineResult;
 pub(crate) use split::{Lister, PartRecord, gap_in_parts};
 

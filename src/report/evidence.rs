@@ -168,7 +168,7 @@ impl Report for VerdictReport {
                     ApprovalState::Needed => ApprovalState::Admitted,
                     other => other,
                 };
-                review::show(page, &claim.review, state, &diagnostics);
+                review::show(page, &claim.review, claim.protected.as_ref(), state, &diagnostics);
                 what_was_checked(page.end(), claim);
                 if let Some(receipt) = &self.receipt {
                     page.detail(format_args!("receipt  {}", nearby(receipt).display()));
@@ -212,7 +212,8 @@ fn refused(
     for (command, tail) in outputs.iter().filter(|(_, tail)| !tail.is_empty()) {
         page.line(format_args!("{command} ended with:")).quote(2, tail);
     }
-    review::show(page, &review.items, ApprovalState::of(protected.as_ref()), diagnostics);
+    let state = ApprovalState::of(protected.as_ref());
+    review::show(page, &review.items, protected.as_ref(), state, diagnostics);
 
     let errors = diagnostics.problems.iter().filter(|it| it.code != Code::ProtectedChange).count();
     let (tone, word) = match (errors, diagnostics.exit()) {

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use super::{LISTED, LONGEST_STATEMENT};
 use crate::error::wording::{count, cut};
 use crate::error::{Code, Diagnostics, Problem};
-use crate::proof::{Protected, ProtectedMode, Review, ReviewItem, only_names_findings};
+use crate::proof::{
+    Protected, ProtectedMode, Review, ReviewItem, is_approved, only_names_findings,
+};
 use crate::report::{Page, Tone};
 use crate::review::FindingCode;
 
@@ -39,14 +41,17 @@ impl ApprovalState {
     }
 }
 
-/// Warnings, then what is for a reviewer, then errors.
+/// Warnings, then what is for a reviewer, then errors. `state` is that of what has no approval yet.
 pub(crate) fn show(
     page: &mut Page,
     items: &[ReviewItem],
+    protected: Option<&Protected>,
     state: ApprovalState,
     diagnostics: &Diagnostics,
 ) {
     let (for_a_reviewer, advice) = items.split_at(items.partition_point(|it| it.needs_approval));
+    let (waiting, approved) =
+        for_a_reviewer.split_at(for_a_reviewer.partition_point(|it| it.awaits_approval(protected)));
     let is_protected = |problem: &Problem| problem.code == Code::ProtectedChange;
     let (held, errors): (Vec<_>, Vec<_>) =
         diagnostics.problems.iter().cloned().partition(is_protected);
@@ -58,21 +63,32 @@ pub(crate) fn show(
         page.end().problems(Tone::Doubt, "warning", &warnings);
     }
 
-    list(page, state.label(), for_a_reviewer, LISTED, "`--json` lists all");
-    let changes = [let_through, held].concat();
-    let (tone, label) = state.label();
-    for (index, change) in changes.iter().filter(|it| !only_names_findings(it)).enumerate() {
-        if index == 0 {
-            page.end();
-        }
-        page.tone(tone, format_args!("{label}[{}]", change.code)).text(": ").line(&change.message);
-    }
-    if let Some(change) = changes.last().filter(|_| state != ApprovalState::Given) {
+    let (allowed, mut open): (Vec<_>, Vec<_>) = let_through.into_iter().partition(is_approved);
+    open.extend(held);
+    show_protected(page, ApprovalState::Given, approved, &allowed);
+    show_protected(page, state, waiting, &open);
+    if let Some(change) = open.last() {
         page.hint(2, &change.hint);
     }
 
     if !errors.is_empty() {
         page.end().problems(Tone::Bad, "error", &errors);
+    }
+}
+
+fn show_protected(
+    page: &mut Page,
+    state: ApprovalState,
+    findings: &[ReviewItem],
+    changes: &[Problem],
+) {
+    let (tone, label) = state.label();
+    list(page, (tone, label), findings, LISTED, "`--json` lists all");
+    for (index, change) in changes.iter().filter(|it| !only_names_findings(it)).enumerate() {
+        if index == 0 {
+            page.end();
+        }
+        page.tone(tone, format_args!("{label}[{}]", change.code)).text(": ").line(&change.message);
     }
 }
 
@@ -97,10 +113,11 @@ pub(crate) fn choose_next_step(
     }
 }
 
-/// "2 rewritten tests", and so on for each kind of finding that is for a reviewer.
-pub(crate) fn counts_for_a_reviewer(items: &[ReviewItem]) -> Vec<String> {
+/// "2 rewritten tests", and so on for each kind of finding that awaits approval or, if none does, has it.
+pub(crate) fn counts_for_a_reviewer(items: &[ReviewItem], protected: &Protected) -> Vec<String> {
     let mut numbers: BTreeMap<FindingCode, usize> = BTreeMap::new();
-    for item in items.iter().filter(|item| item.needs_approval) {
+    let gated = items.iter().filter(|item| item.needs_approval);
+    for item in gated.filter(|item| protected.accepted || item.approved_at.is_none()) {
         *numbers.entry(item.finding.code).or_default() += 1;
     }
     numbers.into_iter().map(|(code, number)| count(number, code.noun())).collect()

@@ -98,10 +98,15 @@ fn failure(node: &NodeReport) -> String {
 /// "2 rewritten tests", "1 removed test" and so on.
 fn changes_for_a_reviewer(run: &Run) -> Vec<String> {
     let Some(protected) = &run.protected else { return Vec::new() };
-    let mut changes = review::counts_for_a_reviewer(&run.review.items);
+    let mut changes = review::counts_for_a_reviewer(&run.review.items, protected);
     let tests = || run.nodes.iter().filter_map(|node| node.change.as_ref());
-    changes.extend(counted(tests().map(|it| it.removed.len()).sum(), "removed test"));
-    changes.extend(counted(tests().map(|it| it.newly_skipped.len()).sum(), "skipped test"));
+    let has_removed = tests().any(|it| !it.removed.is_empty());
+    let noun = match (has_removed, tests().any(|it| !it.newly_skipped.is_empty())) {
+        (true, true) => "removed or skipped test",
+        (true, false) => "removed test",
+        (false, _) => "skipped test",
+    };
+    changes.extend(counted(protected.vanished_tests, noun));
     let edits = counted(protected.edited_rules, "edit");
     changes.extend(edits.map(|edits| format!("{edits} of the plan or protected files")));
     changes

@@ -18,7 +18,7 @@ use crate::error::{Diagnostics, Exit};
 use crate::plan::Plan;
 use crate::proof::{CommandRecord, NodeReport, ProofStep, Run, Verdict};
 pub(crate) use junit::junit;
-pub(crate) use markdown::markdown;
+pub(crate) use markdown::{LAST_LINE, markdown};
 pub(crate) use progress::Progress;
 pub(super) use progress::{activity, live_line};
 
@@ -91,7 +91,7 @@ pub(crate) fn show_details(page: &mut Page, run: &Run, plan: &Plan) {
     }
     review::show_coverage(page, &run.review);
     let state = review::ApprovalState::of(run.protected.as_ref());
-    review::show(page, &run.review.items, state, &run.diagnostics);
+    review::show(page, &run.review.items, run.protected.as_ref(), state, &run.diagnostics);
     for node in &run.nodes {
         show_objection(page, node);
         if let Some(names) = plan.nodes.get(&node.id).and_then(|it| node.withheld_variables(it)) {
