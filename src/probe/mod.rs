@@ -40,6 +40,15 @@ pub(crate) enum ProbeBudget {
     Given(Duration),
 }
 
+impl ProbeBudget {
+    fn beside(self, suites_time: Duration) -> Duration {
+        match self {
+            Self::Given(budget) => budget,
+            Self::Usual => LEAST_BUDGET.max(suites_time * SUITE_RUNS_IN_BUDGET),
+        }
+    }
+}
+
 pub(crate) struct ProbeLimits {
     pub(crate) budget: ProbeBudget,
     /// When the choice of alterations began, which counts against the budget.
@@ -90,13 +99,7 @@ pub(crate) fn probe(
     root_runs
         .retain(|run| run.edits.is_some() || files.iter().any(|file| run.concerns(&file.path)));
     root_runs.sort_by_key(|run| run.duration);
-    let budget = match limits.budget {
-        ProbeBudget::Given(budget) => budget,
-        ProbeBudget::Usual => {
-            let suites_time: Duration = root_runs.iter().map(|run| run.duration).sum();
-            LEAST_BUDGET.max(suites_time * SUITE_RUNS_IN_BUDGET)
-        }
-    };
+    let budget = limits.budget.beside(root_runs.iter().map(|run| run.duration).sum());
     let deadline = limits.deadline.into_iter().fold(limits.started + budget, Instant::min);
     let is_concerned = |file: &&AlterableFile| root_runs.iter().any(|run| run.concerns(&file.path));
     let probe = Probe {
@@ -131,4 +134,15 @@ pub(crate) fn probe(
         worker::work(&probe, &board, 0, Some(first_copy));
     });
     Ok(Probed::of(&probe, &board.into_fates()?, edits))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_usual_budget_is_three_runs_of_the_suites_and_at_least_30_seconds() {
+        let budget = |suites| ProbeBudget::Usual.beside(Duration::from_secs(suites)).as_secs();
+        assert_eq!([0, 10, 11, 600].map(budget), [30, 30, 33, 1800]);
+    }
 }

@@ -14,7 +14,7 @@ use super::{Probe, ProbeProgress, ProbeStage};
 use crate::error::Result;
 use crate::review::{SubjectAlteration, SubjectFinder};
 pub(crate) use tally::{EditedCounts, ProbedEdits};
-use tally::{Effect, TestStanding};
+use tally::{Effect, TestStanding, next_turn};
 pub(crate) use versions::NodeEdits;
 use versions::{Answer, VersionRunner};
 
@@ -40,6 +40,9 @@ pub(super) fn probe_edited_tests(
         let mut standings: Vec<_> = tests.edited.iter().map(TestStanding::new).collect();
         let mut inquiry = Inquiry { copy, runners: &mut runners, index, deadline, report: &report };
         match inquiry.run(&finder, &mut standings) {
+            Ok(()) if runners[index].obstacles.is_empty() => {
+                probed.explain_the_untried(runners[index].node(), &standings);
+            }
             Ok(()) => {}
             Err(Halt::OutOfTime) => probed.ran_out_of_time = true,
             Err(Halt::Error(error)) => return Err(error),
@@ -80,20 +83,16 @@ impl<'a> Inquiry<'_, '_, 'a> {
             self.check_the_time()?;
             standing.waiting = finder.alterations(standing.test, candidates, &recording).into();
         }
-        // The tests take turns, so that a short budget tries the best alteration of each.
         let mut effects = HashMap::new();
-        while standings.iter().any(|standing| !standing.waiting.is_empty()) {
-            for turn in 0..standings.len() {
-                let Some(alteration) = standings[turn].waiting.front().cloned() else { continue };
-                let effect = match effects.get(&alteration.key()) {
-                    Some(known) => *known,
-                    None => self.try_out(&alteration, standings)?,
-                };
-                effects.insert(alteration.key(), effect);
-                standings[turn].note(effect);
-            }
-            if let settled @ 1.. = standings.iter().filter(|it| it.waiting.is_empty()).count() {
-                (self.report)(settled);
+        while let Some((turn, alteration)) = next_turn(standings) {
+            let effect = match effects.get(&alteration.key()) {
+                Some(known) => *known,
+                None => self.try_out(&alteration, standings)?,
+            };
+            effects.insert(alteration.key(), effect);
+            standings[turn].note(effect);
+            if standings[turn].waiting.is_empty() {
+                (self.report)(standings.iter().filter(|it| it.waiting.is_empty()).count());
             }
         }
         Ok(())

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::wording::count;
+use crate::error::wording::{count, some_of};
 use crate::plan::NodeId;
 use crate::review::{EditedTest, Finding, SourceReview, SubjectAlteration};
 
@@ -28,16 +28,18 @@ pub(super) struct TestStanding<'a, 's> {
     pub(super) lost: Option<SubjectAlteration<'s>>,
     /// Until an alteration is noticed, nothing shows that the tests run the altered code at all.
     has_one_noticed: bool,
+    turns_taken: usize,
 }
 
 impl<'a, 's> TestStanding<'a, 's> {
     pub(super) fn new(test: &'a EditedTest<'a>) -> Self {
-        Self { test, waiting: VecDeque::new(), lost: None, has_one_noticed: false }
+        Self { test, waiting: VecDeque::new(), lost: None, has_one_noticed: false, turns_taken: 0 }
     }
 
     /// `effect` is that of the first alteration that waits.
     pub(super) fn note(&mut self, effect: Effect) {
         self.waiting.pop_front();
+        self.turns_taken += 1;
         self.has_one_noticed |= effect == Effect::Noticed;
     }
 
@@ -45,6 +47,17 @@ impl<'a, 's> TestStanding<'a, 's> {
         self.waiting.clear();
         self.lost = Some(alteration.clone());
     }
+}
+
+/// The tests take turns, so that a short budget tries the best alteration of each. Those with an edit
+/// of their own go first, since the edit of one helper may reach hundreds.
+pub(super) fn next_turn<'s>(
+    standings: &[TestStanding<'_, 's>],
+) -> Option<(usize, SubjectAlteration<'s>)> {
+    let open = standings.iter().enumerate().filter(|(_, it)| !it.waiting.is_empty());
+    let (turn, standing) =
+        open.min_by_key(|(_, it)| (!it.test.has_an_edit_of_its_own(), it.turns_taken))?;
+    Some((turn, standing.waiting.front()?.clone()))
 }
 
 /// A node's edited tests that pass in both versions.
@@ -79,10 +92,27 @@ pub(crate) struct ProbedEdits {
     pub(crate) findings: BTreeMap<NodeId, Vec<Finding>>,
     /// Why tests stayed untried, each with the node that it concerns.
     pub(crate) obstacles: Vec<(NodeId, String)>,
+    /// The titles of the tests that call nothing which could be altered.
+    pub(crate) without_a_subject: BTreeSet<String>,
     pub(crate) ran_out_of_time: bool,
 }
 
 impl ProbedEdits {
+    /// For a node in whose way nothing stood.
+    pub(super) fn explain_the_untried(
+        &mut self,
+        node: &NodeId,
+        standings: &[TestStanding<'_, '_>],
+    ) {
+        let untried = standings.iter().filter(|it| it.lost.is_none() && !it.has_one_noticed);
+        let (unaltered, unmoved): (Vec<_>, Vec<_>) = untried.partition(|it| it.turns_taken == 0);
+        self.without_a_subject.extend(unaltered.iter().map(|it| it.test.title()));
+        if !unmoved.is_empty() {
+            let tests = some_of(unmoved.iter().map(|it| it.test.title()));
+            self.obstacles.push((node.clone(), format!("no alteration made {tests} fail")));
+        }
+    }
+
     pub(super) fn add(
         &mut self,
         node: &NodeId,

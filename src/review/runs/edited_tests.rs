@@ -32,6 +32,10 @@ pub(crate) struct ChangedTests<'a> {
 }
 
 impl EditedTest<'_> {
+    pub(crate) fn title(&self) -> String {
+        self.new.title()
+    }
+
     pub(crate) fn old_file(&self) -> Option<TreePath> {
         TreePath::parse(&self.old.file.path)
     }
@@ -133,7 +137,7 @@ impl<'a> SourceReview<'a> {
         let (altered, line) = file.code.broken_by(&alteration.breakage);
         let likewise = match others {
             [] => String::new(),
-            _ => format!(" (likewise {})", some_of(others.iter().map(|it| it.new.title()))),
+            _ => format!(" (likewise {})", some_of(others.iter().map(|it| it.title()))),
         };
         let message = format!(
             "it passes, and its old version fails, if `{name}` at {}:{line} {}{likewise}",

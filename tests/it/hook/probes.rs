@@ -2,6 +2,7 @@
 
 use super::Agent;
 use crate::probe::changed;
+use crate::probe::edited::{DUE, PLAN, TESTS, TITLE, edited};
 
 #[test]
 fn an_unnoticed_line_blocks_once_and_only_if_the_plan_asks() {
@@ -18,4 +19,14 @@ fn an_unnoticed_line_blocks_once_and_only_if_the_plan_asks() {
         assert!(reason.contains("add a test") && !reason.contains("Undo"), "{reason}");
         agent.stop().told("`validate()` → `pass`");
     }
+}
+
+#[test]
+fn a_test_that_notices_less_blocks_once() {
+    let tests = [("lend", DUE)];
+    let repo = edited(&format!("hook.probe = true\n{PLAN}"), &tests, &tests);
+    let agent = Agent::at_work(&repo);
+    repo.edit(TESTS, DUE, TITLE);
+    agent.stop().blocked("its old version fails, if `lend` at lending.py:2");
+    agent.stop().told("test_weakened");
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::probe;
 use crate::support::{Outcome, Repo};
 
-const PLAN: &str = r#"[review]
+pub const PLAN: &str = r#"[review]
 approve = ["test_rewritten"]
 
 [node.suite]
@@ -27,13 +27,13 @@ def fine(days):
     return days * 15
 "#;
 
-const TESTS: &str = "test_lending.py";
+pub const TESTS: &str = "test_lending.py";
 const FINE: &str = "self.assertEqual(fine(2), 30)";
 /// Syntax sees the same check, and no run reaches it.
 const FINE_UNREACHED: &str =
     "for _ in range(len(self.id()) // 999):\n            self.assertEqual(fine(2), 30)";
-const DUE: &str = "self.assertEqual(lend('Emma', 1)['due'], 22)";
-const TITLE: &str = "self.assertEqual(lend('Emma', 1)['title'], 'Emma')";
+pub const DUE: &str = "self.assertEqual(lend('Emma', 1)['due'], 22)";
+pub const TITLE: &str = "self.assertEqual(lend('Emma', 1)['title'], 'Emma')";
 
 /// A file with a test for each name and body.
 fn tests(tests: &[(&str, &str)]) -> String {
@@ -46,7 +46,7 @@ fn tests(tests: &[(&str, &str)]) -> String {
 }
 
 /// A change of tests alone.
-fn edited(plan: &str, old: &[(&str, &str)], new: &[(&str, &str)]) -> Repo {
+pub fn edited(plan: &str, old: &[(&str, &str)], new: &[(&str, &str)]) -> Repo {
     let repo = Repo::new();
     let suite = "echo \"run $*\" >> \"$HOME/../tmp/runs\"\npython3 -B -m unittest -v \"$@\"";
     repo.script("suite", suite).write("proofgate.toml", plan).write("lending.py", LENDING);
@@ -251,8 +251,25 @@ fn a_test_that_calls_no_function_of_the_product_is_untried_and_costs_no_run() {
     );
     repo.json(["run", "--base", "main"]);
     let without_a_probe = runs(&repo);
-    assert_counts(&probe(&repo), 0, 0, 1);
+    let outcome =
+        probe(&repo).says("found no function of the product to alter for Lending > test_sum");
+    assert_counts(&outcome, 0, 0, 1);
     assert_eq!(runs(&repo), 2 * without_a_probe);
+}
+
+#[test]
+fn a_test_that_notices_nothing_in_either_version_is_untried() {
+    let repo = edited(PLAN, &[("fine", "fine(2)")], &[("fine", "fine(days=2)")]);
+    let outcome = probe(&repo).says("no alteration made Lending > test_fine fail");
+    assert_counts(&outcome, 0, 0, 1);
+}
+
+#[test]
+fn a_module_may_start_with_a_docstring_and_a_future_import() {
+    let repo = swapped(PLAN);
+    let start = "'''Loans.'''\nfrom __future__ import annotations\n";
+    repo.write("lending.py", format!("{start}{LENDING}"));
+    assert_counts(&probe(&repo), 0, 1, 0);
 }
 
 #[test]
