@@ -172,13 +172,18 @@ impl PrivateCaches {
         Ok(Self { folder: TempFolder::new()?, manifests, filled: Once::new() })
     }
 
+    /// Every job of the probe may write there.
+    pub(crate) fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
     pub(in crate::lab) fn serve_go(&self) -> bool {
         self.manifests.contains(&GO_MANIFEST)
     }
 
     /// Points the tools at them, and gives their folder.
     pub(super) fn lend(&self, env: &mut Environment) -> &Path {
-        let private = self.folder.path();
+        let private = self.folder();
         self.filled.call_once(|| {
             for tool in TOOL_FOLDERS {
                 let loan = tool.lent.filter(|loan| self.manifests.contains(&loan.manifest));

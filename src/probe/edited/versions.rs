@@ -14,7 +14,7 @@ use crate::results::{Status, Test, TestId};
 use crate::review::{
     ChangeSide, ChangedTests, Recording, SourceReview, Subject, SubjectAlteration, with_recorders,
 };
-use crate::workspace::{TempFolder, TreePath};
+use crate::workspace::TreePath;
 
 const MAX_RECORDING_BYTES: u64 = 64 << 20;
 /// A control, and one alteration in both versions. In less time, the runs would be wasted.
@@ -123,14 +123,19 @@ impl<'a> VersionRunner<'a> {
         copy: &mut ProbeCopy<'_>,
         subjects: &[Subject<'_>],
     ) -> Result<Recording, Halt> {
-        let folder = TempFolder::new().map_err(Halt::Error)?;
-        let log = folder.path().join("recording");
+        let log = self.probe.caches.folder().join(format!("{}.recording", self.node()));
         let files = with_recorders(subjects, &log);
-        if !files.is_empty() {
-            self.run(copy, ChangeSide::Base, files, hang_time_after(self.usual_time))?;
+        if files.is_empty() {
+            return Ok(Recording::default());
         }
+        let run = self.run(copy, ChangeSide::Base, files, hang_time_after(self.usual_time))?;
         // No file is there if no subject ran, or the tests ran in a container. Blanks need no recording.
-        Ok(Recording::parse(&read::bytes(&log, MAX_RECORDING_BYTES).unwrap_or_default()))
+        let recorded = read::bytes(&log, MAX_RECORDING_BYTES).unwrap_or_default();
+        if recorded.is_empty() || run.reading == RunReading::Hung {
+            let cause = "a run did not show what the functions that they call return";
+            self.obstacles.insert(cause.to_owned());
+        }
+        Ok(Recording::parse(&recorded))
     }
 
     /// Runs the tests that the change added or edited.

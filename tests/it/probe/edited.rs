@@ -265,6 +265,26 @@ fn a_test_that_notices_nothing_in_either_version_is_untried() {
 }
 
 #[test]
+fn a_checkout_inside_the_temporary_folder_is_probed_too() {
+    // A copy may not write to that folder then.
+    let repo = swapped(PLAN);
+    repo.edit("suite", "$HOME/../tmp/runs", "/dev/null");
+    let mut command = repo.command(["run", "--base", "main", "--probe=10m", "--json"]);
+    assert_counts(&repo.finish(command.env("TMPDIR", repo.root().parent().unwrap())), 0, 1, 0);
+}
+
+#[test]
+fn a_test_is_not_called_kept_if_the_recording_failed() {
+    let repo = swapped(PLAN);
+    repo.edit(
+        "suite",
+        "-m unittest",
+        "-c 'import os, unittest; os.open = None; unittest.main(None)'",
+    );
+    assert_counts(&probe(&repo).says("did not show what the functions"), 0, 0, 1);
+}
+
+#[test]
 fn a_module_may_start_with_a_docstring_and_a_future_import() {
     let repo = swapped(PLAN);
     let start = "'''Loans.'''\nfrom __future__ import annotations\n";

@@ -111,7 +111,7 @@ const GO: Library = Library {
         r#"package library
 
 func lend(day Day) (loan Loan, err error) {
-	return Loan{due: day + 21, title: "Emma", readers: []string{"Ines", "Oto"}}, nil
+	return Loan{due: day + 21, renewals: 3, title: "Emma", readers: []string{"Ines", "Oto"}}, nil
 }
 
 func stock() map[string]int { return map[string]int{"spare": 2} }
@@ -130,7 +130,7 @@ func stock() map[string]int { return map[string]int{"spare": 2} }
         ("append(first(lend(1)).readers, \"\")[0]", "\"Ines\""),
         ("stock()[\"spare\"]", "2"),
     ],
-    other_check: ("first(lend(1)).renewals", "0"),
+    other_check: ("first(lend(1)).renewals", "3"),
 };
 
 /// Its tests share a file with their subjects.
