@@ -1,5 +1,6 @@
 //! The tests that a change edited and that pass in both versions, of which a probe asks more.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::FileDigests;
@@ -12,6 +13,9 @@ use crate::workspace::TreePath;
 
 /// The most tests in unchanged files that stand for the edited helpers which they call.
 const MAX_HELPER_USERS: usize = 32;
+
+/// The old and the new version of a test.
+type Versions<'a> = (Declared<'a>, Declared<'a>);
 
 pub(crate) struct EditedTest<'a> {
     pub(in crate::review) old: Declared<'a>,
@@ -57,6 +61,9 @@ impl<'a> SourceReview<'a> {
             self.kept_tests().filter(|&(old, new)| !self.edits_of(old, new).is_empty()).collect();
         let new_versions: HashSet<_> = edited.values().collect();
         let mut own = self.reported_in_changed_files(head, ChangeSide::Head);
+        let reported: HashSet<_> = own.iter().map(|(test, _)| *test).collect();
+        let unreported = edited.iter().filter(|(_, new)| !reported.contains(*new));
+        let unreported = unreported.map(|(old, new)| (*old, *new)).collect();
         own.retain(|(test, _)| self.is_new(*test) || new_versions.contains(test));
         let mut old_ids = HashMap::<_, BTreeSet<_>>::new();
         for id in passing_old {
@@ -66,9 +73,11 @@ impl<'a> SourceReview<'a> {
                 old_ids.entry((old, *new)).or_default().insert(id.clone());
             }
         }
-        for (test, reported) in self.users_of_edited_helpers(head) {
-            old_ids.entry((test, test)).or_default().insert(reported.id.clone());
-            own.push((test, reported));
+        let users = self.users_of_edited_helpers(head).into_iter();
+        let users = users.map(|(test, reported)| ((test, test), reported));
+        for ((old, new), reported) in users.chain(self.found_by_title(unreported, head)) {
+            old_ids.entry((old, new)).or_default().insert(reported.id.clone());
+            own.push((new, reported));
         }
         own.retain(|(_, reported)| reported.status == Status::Passed);
         let passing: HashSet<_> = own.iter().map(|(test, _)| *test).collect();
@@ -87,6 +96,28 @@ impl<'a> SourceReview<'a> {
     /// Whether a probe may find an edited test.
     pub(crate) fn edits_old_test_code(&self) -> bool {
         self.catalog.changed.iter().any(|file| !file.base.is_absent() && file.tests_differ())
+    }
+
+    /// Where a helper makes the groups, a test's own title is all that syntax knows of its name.
+    fn found_by_title<'t>(
+        &self,
+        mut tests: Vec<Versions<'a>>,
+        head: &'t [Test],
+    ) -> Vec<(Versions<'a>, &'t Test)> {
+        tests.retain(|(old, new)| {
+            !new.file.language().names_tests_by_function()
+                && !new.name().is_empty()
+                && old.name() == new.name()
+        });
+        tests.sort_by_key(|(_, new)| (Reverse(new.name().len()), &new.file.path, new.index));
+        let with_its_source = |reported: &'t Test| {
+            let versions =
+                tests.iter().find(|(_, new)| reported.id.name().ends_with(new.name()))?;
+            self.find_test(&reported.id, ChangeSide::Head)
+                .is_none()
+                .then_some((*versions, reported))
+        };
+        head.iter().filter_map(with_its_source).collect()
     }
 
     /// Those of `head` that lie in unchanged files, and call a helper that the change edited.

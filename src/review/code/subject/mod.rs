@@ -10,6 +10,7 @@ mod recorded;
 mod rust;
 mod types;
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::construct::{Construct, Position};
@@ -70,10 +71,12 @@ impl CodeFile {
     /// The functions of product code that have a name and a body.
     pub(crate) fn named_functions(&self) -> Vec<NamedFunction> {
         let default_export = DEFAULT_EXPORTS.captures(self.text()).next();
-        let mut functions = Vec::new();
+        let (aliases, mut functions) = (self.aliases(), Vec::new());
         self.visit_product(|node| {
             if node.is_callable() && node.child_at(Position::Body).is_some() {
                 let mut names = names_of(node);
+                let further = names.first().and_then(|name| aliases.get(name));
+                names.extend(further.into_iter().flatten());
                 if names.iter().any(|name| Some(*name) == default_export || *name == "exports") {
                     names.push(DEFAULT_EXPORT);
                 }
@@ -88,6 +91,28 @@ impl CodeFile {
             true
         });
         functions
+    }
+
+    /// The further names of each name, as in `exports.all = addresses` or `export { addresses as all }`.
+    fn aliases(&self) -> HashMap<&str, Vec<&str>> {
+        let mut aliases = HashMap::<_, Vec<_>>::new();
+        if self.language().is_compiled() {
+            return aliases;
+        }
+        for node in self.tree.root().subtree() {
+            let sides = node.first_child().zip(node.children().last());
+            let (alias, original) = match (node.construct(), sides) {
+                (Construct::Assign | Construct::Pair, Some(sides)) => sides,
+                (_, Some((original, alias))) if node.kind() == "export_specifier" => {
+                    (alias, original)
+                }
+                _ => continue,
+            };
+            if alias != original && original.is(Construct::Name) {
+                aliases.entry(original.text()).or_default().extend(alias.names().last());
+            }
+        }
+        aliases
     }
 
     /// Makes the function return before it has done anything. Its code stays, so no name goes unused.

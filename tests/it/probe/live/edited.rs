@@ -283,3 +283,27 @@ languages! {
     rust: RUST, "stock().len()";
     java: JAVA, "Library.stock().size()";
 }
+
+#[test]
+#[ignore = "needs .ci/install-runners"]
+fn a_subject_is_found_by_its_exported_name_and_a_test_in_a_group_that_a_helper_makes() {
+    let source = "function fee() { return 5 }\nfunction due() { return 22 }\nfunction left() { return 2 }\n\
+        const loans = { end: due };\nexport { fee as fine, left, loans };\n";
+    let tests = "import assert from 'assert';\nimport { fine, left, loans } from '../library.js';\n\
+        function when(state, tests) { describe('when ' + state, tests) }\n\
+        when('late', () => { it('is right', () => { assert.equal(fine(), 5) }) });\n\
+        when('early', () => { it('is right', () => { assert.equal(left(), 2) }) });\n\
+        it('ends', () => { assert.equal(loans.end(), 22) });\n";
+    let repo = repo_with(&[
+        ("package.json", r#"{ "type": "module", "scripts": { "test": "mocha" } }"#),
+        ("library.js", source),
+        ("test/library.js", tests),
+    ]);
+    proofgate(&repo, &["init"]).exits(0);
+    repo.commit().branch("change");
+    repo.edit("test/library.js", "assert.equal(fine()", "Object.is(fine()");
+    repo.edit("test/library.js", "assert.equal(loans", "Object.is(loans");
+    let outcome =
+        proofgate(&repo, &PROBE).says("if `fee` at library.js:1").says("if `due` at library.js:2");
+    assert_counts(&outcome, 0, 2, 0);
+}
