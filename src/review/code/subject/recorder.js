@@ -25,8 +25,9 @@ function _proofgate_record(node, ...returned) {
     }
     if (Array.isArray(value)) {
       if (value.length === 0) return [["", `${v}.length ? ${v} : [1]`]];
-      const reversed = value.length > 1 ? [["", `${v}.slice().reverse()`]] : [];
-      return reversed.concat(inside("", value[0], `${v}[0]`, (code) => `${v}.length ? [${code}, ...${v}.slice(1)] : ${v}`));
+      // This copy keeps the array's other properties, whose loss a weakened test might still notice.
+      const reversed = value.length > 1 ? [["", `Object.assign([], ${v}).reverse()`]] : [];
+      return reversed.concat(inside("", value[0], `${v}[0]`, (code) => `${v}.length ? Object.assign([], ${v}, [${code}]) : ${v}`));
     }
     if (ArrayBuffer.isView(value)) return [["", `${v}.reverse()`]];
     return Object.keys(value).slice(0, MAX_FIELDS).flatMap((key) => {

@@ -307,3 +307,19 @@ fn a_subject_is_found_by_its_exported_name_and_a_test_in_a_group_that_a_helper_m
         proofgate(&repo, &PROBE).says("if `fee` at library.js:1").says("if `due` at library.js:2");
     assert_counts(&outcome, 0, 2, 0);
 }
+
+#[test]
+#[ignore = "needs .ci/install-runners"]
+fn a_near_miss_of_an_array_keeps_its_other_properties() {
+    let tests = "const assert = require('assert'), { days } = require('../library.js');\n\
+        it('counts', () => { assert.equal(days().unit, 'day'); assert.equal(days()[0], 7) });\n";
+    let repo = repo_with(&[
+        ("package.json", r#"{ "scripts": { "test": "mocha" } }"#),
+        ("library.js", "exports.days = () => Object.assign([7], { unit: 'day' });\n"),
+        ("test/library.js", tests),
+    ]);
+    proofgate(&repo, &["init"]).exits(0);
+    repo.commit().branch("change");
+    repo.edit("test/library.js", "assert.equal(days()[0]", "Object.is(days()[0]");
+    assert_counts(&proofgate(&repo, &PROBE), 0, 1, 0);
+}
