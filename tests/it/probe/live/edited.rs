@@ -111,7 +111,7 @@ const GO: Library = Library {
         r#"package library
 
 func lend(day Day) (loan Loan, err error) {
-	return Loan{due: day + 21, title: "Emma", readers: []string{"Ines", "Oto"}}, nil
+	return Loan{due: day + 21, renewals: 3, title: "Emma", readers: []string{"Ines", "Oto"}}, nil
 }
 
 func stock() map[string]int { return map[string]int{"spare": 2} }
@@ -130,7 +130,7 @@ func stock() map[string]int { return map[string]int{"spare": 2} }
         ("append(first(lend(1)).readers, \"\")[0]", "\"Ines\""),
         ("stock()[\"spare\"]", "2"),
     ],
-    other_check: ("first(lend(1)).renewals", "0"),
+    other_check: ("first(lend(1)).renewals", "3"),
 };
 
 /// Its tests share a file with their subjects.
@@ -282,4 +282,44 @@ languages! {
     go: GO, "len(stock())";
     rust: RUST, "stock().len()";
     java: JAVA, "Library.stock().size()";
+}
+
+#[test]
+#[ignore = "needs .ci/install-runners"]
+fn a_subject_is_found_by_its_exported_name_and_a_test_in_a_group_that_a_helper_makes() {
+    let source = "function fee() { return 5 }\nfunction due() { return 22 }\nfunction left() { return 2 }\n\
+        const loans = { end: due };\nexport { fee as fine, left, loans };\n";
+    let tests = "import assert from 'assert';\nimport { fine, left, loans } from '../library.js';\n\
+        function when(state, tests) { describe('when ' + state, tests) }\n\
+        when('late', () => { it('is right', () => { assert.equal(fine(), 5) }) });\n\
+        when('early', () => { it('is right', () => { assert.equal(left(), 2) }) });\n\
+        it('ends', () => { assert.equal(loans.end(), 22) });\n";
+    let repo = repo_with(&[
+        ("package.json", r#"{ "type": "module", "scripts": { "test": "mocha" } }"#),
+        ("library.js", source),
+        ("test/library.js", tests),
+    ]);
+    proofgate(&repo, &["init"]).exits(0);
+    repo.commit().branch("change");
+    repo.edit("test/library.js", "assert.equal(fine()", "Object.is(fine()");
+    repo.edit("test/library.js", "assert.equal(loans", "Object.is(loans");
+    let outcome =
+        proofgate(&repo, &PROBE).says("if `fee` at library.js:1").says("if `due` at library.js:2");
+    assert_counts(&outcome, 0, 2, 0);
+}
+
+#[test]
+#[ignore = "needs .ci/install-runners"]
+fn a_near_miss_of_an_array_keeps_its_other_properties() {
+    let tests = "const assert = require('assert'), { days } = require('../library.js');\n\
+        it('counts', () => { assert.equal(days().unit, 'day'); assert.equal(days()[0], 7) });\n";
+    let repo = repo_with(&[
+        ("package.json", r#"{ "scripts": { "test": "mocha" } }"#),
+        ("library.js", "exports.days = () => Object.assign([7], { unit: 'day' });\n"),
+        ("test/library.js", tests),
+    ]);
+    proofgate(&repo, &["init"]).exits(0);
+    repo.commit().branch("change");
+    repo.edit("test/library.js", "assert.equal(days()[0]", "Object.is(days()[0]");
+    assert_counts(&proofgate(&repo, &PROBE), 0, 1, 0);
 }
