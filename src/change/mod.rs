@@ -15,6 +15,7 @@ mod snapshot;
 mod sources;
 
 use std::io::{self, Read};
+use std::path::Path;
 
 use crate::digest::Digest;
 use crate::error::{Code, Error, Problem, Result};
@@ -126,12 +127,14 @@ impl<'a> Change<'a> {
         self.files.iter().map(|file| &file.path)
     }
 
-    /// Whether `folder` has files now, and had none before.
+    /// Whether `folder` has files now, and had none before, not even through a link.
     pub(crate) fn adds_the_folder(&self, folder: &str) -> bool {
         let is_inside = |path: &TreePath| path.as_path().starts_with(folder);
         let present = self.scan.tree.entries().iter().filter(|it| is_inside(&it.path)).count();
         let changed: Vec<_> = self.files.iter().filter(|it| is_inside(&it.path)).collect();
+        let is_above = |path: &TreePath| Path::new(folder).starts_with(path.as_path());
         present > 0
+            && !self.paths().any(is_above)
             && changed.len() == present
             && changed.iter().all(|file| file.kind == ChangeKind::Added)
     }

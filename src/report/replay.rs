@@ -112,7 +112,7 @@ fn lines_of(judged: &JudgedCommit) -> Page {
         page.line(format_args!("{indent}`{id}` did not run, since its folder came later"));
     }
     if judged.may_predate_the_plan {
-        let doubt = "no test ran, so the plan's command may not suit it; it may be too old";
+        let doubt = "the plan's command ran no test, so the commit may be older than that command";
         page.line(format_args!("{indent}{doubt}"));
     }
     page

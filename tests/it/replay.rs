@@ -144,7 +144,7 @@ fn a_commit_from_before_the_plan_s_runner_is_unverified() {
     let repo = with_a_bump(install);
     repo.edit("proofgate.toml", "sh run-tests.sh", "grep -q 2 vendor/installed && sh run-tests.sh");
     let outcome = repo.run(["replay"]).exits(0);
-    outcome.says("may not suit it").says("0 failed, 2 unverified");
+    outcome.says("may be older than that command").says("0 failed, 2 unverified");
 
     repo.edit("proofgate.toml", "grep -q 2", "grep -q 3");
     repo.run(["replay"]).exits(0).says("1 failed, 1 unverified");

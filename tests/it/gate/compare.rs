@@ -142,6 +142,23 @@ fn the_tests_of_a_new_folder_are_new_unless_it_may_have_moved() {
 }
 
 #[test]
+fn a_folder_that_replaces_a_link_is_not_new() {
+    let repo = calc(&suite("a", &format!("cwd = 'app/web'\n{COMPARE}")));
+    let fill = |folder: &str| {
+        for file in ["calc.sh", "run-tests.sh", "tests/add.sh"] {
+            repo.write(format!("{folder}/web/{file}"), repo.read(file));
+        }
+    };
+    fill("real");
+    repo.write("real/web/tests/more.sh", "test_more() { true; }\n");
+    std::os::unix::fs::symlink("real", repo.path("app")).unwrap();
+    repo.commit().git(["branch", "-f", "main"]);
+    std::fs::remove_file(repo.path("app")).unwrap();
+    fill("app");
+    against_main(&repo).exits(1).says("test_more");
+}
+
+#[test]
 fn a_shallow_clone_gets_the_command_that_mends_it() {
     let repo = calc(&suite("a", COMPARE));
     fix_half(&repo).commit();

@@ -268,10 +268,14 @@ fn a_commit_from_before_a_project_is_judged_by_the_others() {
 
 #[test]
 fn a_package_gets_a_node_if_the_roots_script_names_only_other_folders() {
-    for (files, has_a_node) in
-        [("'scripts/**/*.test.js'", true), ("'**/*.test.js'", false), ("./web/test", false), ("", false)]
-    {
-        let root = json!({ "workspaces": ["web"], "scripts": { "test": format!("node --test {files}") } });
+    for (files, has_a_node) in [
+        ("'scripts/**/*.test.js'", true),
+        ("'**/*.test.js'", false),
+        ("./web/test", false),
+        ("", false),
+    ] {
+        let root =
+            json!({ "workspaces": ["web"], "scripts": { "test": format!("node --test {files}") } });
         let nodes = found(&[
             ("package.json", &root.to_string()),
             ("scripts/a.test.js", ""),

@@ -70,7 +70,13 @@ pub(super) fn suites(project: &ProjectFolder) -> Vec<DetectedSuite> {
         && let Some(runner) = own_harness(project, &package, script)
     {
         let whole = manager.run("test", "");
-        work.tests.push(TestCommand { runner, member: String::new(), whole, focused: None, places: Vec::new() });
+        work.tests.push(TestCommand {
+            runner,
+            member: String::new(),
+            whole,
+            focused: None,
+            places: Vec::new(),
+        });
         work.left_out.retain(|what| !what.starts_with("the `test` script"));
         if runner == NodeRunner::HomeMade {
             work.left_out.push(format!("the single tests of `{script}`: only its status is read"));

@@ -83,7 +83,9 @@ impl WorkspaceMembers {
         let of_root = work.tests.len();
         for (name, _, own) in self.work(manager) {
             let may_be_found = |tests: &TestCommand| {
-                work.tests[..of_root].iter().any(|it| it.runner == tests.runner && it.may_reach(name))
+                work.tests[..of_root]
+                    .iter()
+                    .any(|it| it.runner == tests.runner && it.may_reach(name))
             };
             if !own.tests.iter().all(may_be_found) {
                 add_package(work, name, own);
