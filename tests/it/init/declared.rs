@@ -145,3 +145,19 @@ fn the_stacks_with_one_fixed_command() {
         assert!(nodes.contains(command), "{nodes}");
     }
 }
+
+#[test]
+fn a_script_that_only_filters_the_tests_is_not_left_out() {
+    for (test, other, is_left_out) in [
+        ("vitest run", "vitest run tests/unit", false),
+        ("jest", "jest api web", false),
+        ("jest api", "jest api web", true),
+        ("vitest run", "vitest run --config slow.config.ts", true),
+        ("vitest run", "LIVE=1 vitest run tests/live", true),
+        ("mocha", "mocha slow", true),
+    ] {
+        let package = json!({ "scripts": { "test": test, "test:some": other } }).to_string();
+        let named = left_out(&[("package.json", &package)]);
+        assert_eq!(named == ["the script `test:some`"], is_left_out, "{other}: {named:?}");
+    }
+}

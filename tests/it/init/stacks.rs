@@ -158,3 +158,38 @@ fn a_dependency_bump_is_free_and_a_runner_setting_is_not() {
         assert_eq!(repo.json(["run", "--base", "main"]).exits(1).problems(), ["protected_change"]);
     }
 }
+
+#[test]
+fn an_old_lock_file_does_not_choose_the_manager() {
+    let with = |declared: serde_json::Value, files: &[&str]| {
+        let mut package = declared;
+        package["scripts"] = serde_json::json!({ "test": "node --test" });
+        let package = package.to_string();
+        let mut all = vec![("package.json", &*package), (".gitignore", "node_modules\n")];
+        all.extend(files.iter().map(|file| (*file, "")));
+        found(&all)
+    };
+    let declaring = |name: &str| serde_json::json!({ "packageManager": name });
+    let locks = ["package-lock.json", "bun.lock", "yarn.lock", "pnpm-lock.yaml"];
+    assert_eq!(with(declaring("npm@10.9.0"), &locks), "suite: npm test");
+    assert_eq!(with(declaring("bun@1.3.0"), &locks), "suite: bun run test");
+    let engine = serde_json::json!({ "devEngines": { "packageManager": { "name": "yarn" } } });
+    assert_eq!(with(engine, &locks), "suite: yarn test");
+
+    let installed = |files: &[&str]| {
+        with(serde_json::json!({}), &[files, &["node_modules/.package-lock.json"]].concat())
+    };
+    assert_eq!(installed(&locks), "suite: npm test");
+    assert_eq!(installed(&["pnpm-lock.yaml"]), "suite: pnpm run test");
+}
+
+#[test]
+fn uv_may_write_a_lock_file_that_git_ignores() {
+    for (ignored, start) in [("", "uv run --frozen --with"), ("uv.lock", "uv run --with")] {
+        let files = [("pyproject.toml", ""), ("uv.lock", ""), ("tests/test_a.py", PLAIN_TEST)];
+        let repo = repo_with(&[&files[..], &[(".gitignore", ignored)]].concat());
+        repo.script("../bin/uv", "true");
+        let path = format!("{}:{}", repo.path("../bin").display(), std::env::var("PATH").unwrap());
+        repo.finish(repo.command(["--json", "init"]).env("PATH", path)).exits(0).says(start);
+    }
+}

@@ -63,18 +63,21 @@ impl RunnerCall {
         shares_report: bool,
     ) -> Option<String> {
         // Further paths would add to those that the script has, not replace them.
-        let chooses_files = |word: &str| {
-            let is_operand =
-                !word.starts_with('-') && (self.runner, word) != (NodeRunner::Vitest, "run");
-            is_operand || word.starts_with("--spec") || word.starts_with("--testPathPattern")
-        };
-        if self.arguments.iter().any(|argument| chooses_files(&argument[0])) {
+        if self.chooses_files() {
             return None;
         }
         let before_files = self.runner.before_files(project)?;
         let is_given = self.arguments.iter().any(|it| is_same_argument(it, before_files.trim()));
         let before_files = if is_given { "" } else { before_files };
         Some(format!("{}{before_files} {FOCUSED_FILES}", self.flags(shares_report)))
+    }
+
+    pub(super) fn chooses_files(&self) -> bool {
+        self.arguments.iter().map(|argument| argument[0].as_str()).any(|word| {
+            let is_operand =
+                !word.starts_with('-') && (self.runner, word) != (NodeRunner::Vitest, "run");
+            is_operand || word.starts_with("--spec") || word.starts_with("--testPathPattern")
+        })
     }
 
     /// The paths and globs outside of which it runs no test. Empty if it may look anywhere, as

@@ -10,6 +10,15 @@ use crate::syntax::yaml;
 /// Node 25 and later come without Corepack, and older ones with a Yarn that is in its way.
 const ENABLE_COREPACK: [&str; 2] = ["npm install --global --force corepack", "corepack enable"];
 
+/// Each manager with the files of a project that uses it, and those that its install leaves.
+const SIGNS: [(Manager, &[&str], &[&str]); 5] = [
+    (Manager::Pnpm, &["pnpm-lock.yaml", "pnpm-workspace.yaml"], &["node_modules/.modules.yaml"]),
+    (Manager::Yarn, &[".yarnrc.yml"], &["node_modules/.yarn-state.yml", ".pnp.cjs"]),
+    (Manager::YarnClassic, &["yarn.lock"], &["node_modules/.yarn-integrity"]),
+    (Manager::Bun, &["bun.lock", "bun.lockb", "bunfig.toml"], &[]),
+    (Manager::Npm, &["package-lock.json"], &["node_modules/.package-lock.json"]),
+];
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Manager {
     Npm,
@@ -21,18 +30,26 @@ pub(super) enum Manager {
 
 impl Manager {
     pub(super) fn of(project: &ProjectFolder, package: &Value) -> Self {
-        let declared = package["packageManager"].as_str().unwrap_or_default();
         let has = |files: &[&str]| files.iter().any(|file| project.has(file));
-        if has(&["pnpm-lock.yaml", "pnpm-workspace.yaml"]) || declared.starts_with("pnpm@") {
-            Self::Pnpm
-        } else if has(&[".yarnrc.yml"]) {
-            Self::Yarn
-        } else if has(&["yarn.lock"]) || declared.starts_with("yarn@") {
-            Self::YarnClassic
-        } else if has(&["bun.lock", "bun.lockb", "bunfig.toml"]) || declared.starts_with("bun@") {
-            Self::Bun
-        } else {
-            Self::Npm
+        let in_use: Vec<_> = SIGNS.iter().filter(|(_, files, _)| has(files)).collect();
+        // A project that changed its manager often keeps the old lock file.
+        let installed = in_use.iter().find(|(.., records)| has(records));
+        let found = installed.or(in_use.first()).map(|(manager, ..)| *manager);
+        Self::declared(project, package).or(found).unwrap_or(Self::Npm)
+    }
+
+    fn declared(project: &ProjectFolder, package: &Value) -> Option<Self> {
+        let engine = &package["devEngines"]["packageManager"]["name"];
+        let declared = package["packageManager"].as_str().or(engine.as_str())?;
+        match declared.split_once('@').unwrap_or((declared, "1.")) {
+            ("npm", _) => Some(Self::Npm),
+            ("pnpm", _) => Some(Self::Pnpm),
+            ("bun", _) => Some(Self::Bun),
+            ("yarn", version) if version.starts_with("1.") && !project.has(".yarnrc.yml") => {
+                Some(Self::YarnClassic)
+            }
+            ("yarn", _) => Some(Self::Yarn),
+            _ => None,
         }
     }
 

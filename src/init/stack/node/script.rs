@@ -141,10 +141,23 @@ impl PackageScripts<'_> {
             (name.starts_with("test") || name.contains("e2e"))
                 && !is_variant(name)
                 && !called.iter().any(|it| it == name)
+                && !work.whole.as_ref().is_some_and(|call| self.only_filters(name, call))
         };
-        let others = self.names().filter(is_another_suite);
-        work.left_out.extend(others.map(|name| format!("the script `{name}`")));
+        let others: Vec<_> = self.names().filter(is_another_suite).collect();
+        work.left_out.extend(others.iter().map(|name| format!("the script `{name}`")));
         work
+    }
+
+    /// Whether the script `name` runs a part of the tests that the `test` script's `call` runs.
+    fn only_filters(&self, name: &str, call: &RunnerCall) -> bool {
+        let is_a_path = |word: &str| {
+            !word.starts_with('-')
+                && word.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c))
+        };
+        let added = self.text(name).strip_prefix(&format!("{} ", self.text("test")));
+        matches!(call.runner, NodeRunner::Jest | NodeRunner::Vitest)
+            && !call.chooses_files()
+            && added.is_some_and(|added| added.split_whitespace().all(is_a_path))
     }
 
     fn add(&self, link: &ScriptLink, precedes_tests: bool, work: &mut ScriptedWork) {

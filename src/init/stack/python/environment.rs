@@ -38,7 +38,9 @@ pub(super) fn interpreter(
         // Otherwise a new environment, as in CI, gets only the members that the root depends on.
         let is_a_workspace = !pyproject["tool"]["uv"]["workspace"].is_null();
         let members = if is_a_workspace { " --all-packages" } else { "" };
-        return format!("uv run --frozen{members}{selection}{lent} python");
+        // A fresh clone has no lock file if git ignores it, and `--frozen` would not write one.
+        let frozen = if project.files().any(|file| file == "uv.lock") { " --frozen" } else { "" };
+        return format!("uv run{frozen}{members}{selection}{lent} python");
     }
     if project.has("poetry.lock") && installed_program("poetry").is_some() {
         suite.install = strings(&["python3 -m pip install poetry", "poetry install"]);
