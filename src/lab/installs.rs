@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::copy::{EarlierFiles, ProjectCopy};
+use super::own_version::{fingerprint, is_versioned};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::plan::{Plan, Protect, parse_settings};
@@ -28,6 +29,8 @@ static DECLARATIONS: LazyLock<Protect> = LazyLock::new(|| {
     ];
     Protect::try_from(places.map(str::to_owned).to_vec()).expect("the patterns are fixed")
 });
+
+const MAX_LOCK_FILE: u64 = 32 << 20;
 
 /// Words in the paths of manifests that the tests do not need, such as `requirements-docs.txt`.
 const ASIDE: [&str; 7] = ["doc", "docs", "example", "examples", "bench", "benchmark", "benchmarks"];
@@ -72,6 +75,14 @@ impl DependencyNeeds {
         earlier: &EarlierFiles,
         taken: &[&TreePath],
     ) -> Self {
+        let is_only_a_release = |path: &TreePath| {
+            let now = || read::bytes(&workspace.top_level().join(path), MAX_LOCK_FILE).ok();
+            let then = is_versioned(path).then(|| earlier.content(path)).flatten();
+            then.is_some_and(|then| {
+                now().is_some_and(|now| fingerprint(path, &now) == fingerprint(path, &then))
+            })
+        };
+        let taken: Vec<_> = taken.iter().copied().filter(|it| !is_only_a_release(it)).collect();
         let is_declared_otherwise = |path: &TreePath| {
             let is_aside =
                 path.to_string().split(['/', '-', '_', '.']).any(|it| ASIDE.contains(&it));
@@ -104,8 +115,9 @@ impl DependencyNeeds {
             installs.push(Install { command, covers: those(&is_of_it) });
         }
         let covered = installs.iter().flat_map(|install| &install.covers);
-        let contents: Vec<_> =
-            covered.map(|path| (path, earlier.content(path).map(Digest::of))).collect();
+        let contents: Vec<_> = covered
+            .map(|path| (path, earlier.content(path).map(|it| fingerprint(path, &it))))
+            .collect();
         let digest = (!contents.is_empty()).then(|| Digest::of_json(&contents));
         Self { installs, manifests: those(&is_declared_otherwise), digest }
     }

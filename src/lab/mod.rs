@@ -15,6 +15,7 @@ mod job;
 mod launch;
 mod log;
 mod overlays;
+mod own_version;
 mod past;
 mod python;
 mod quarantine;

@@ -199,3 +199,24 @@ fn a_dependency_that_the_run_cannot_fetch_fails_no_commit() {
         assert_eq!(each(&repo.json(["replay"]).exits(0).value(), "outcome"), [outcome]);
     }
 }
+
+#[test]
+fn a_release_needs_no_install_and_excuses_no_failure() {
+    let npm = r#"{"version": "OWN", "packages": {"": {"version": "OWN"}, "node_modules/a": {"version": "OTHER"}}}"#;
+    let uv = "[[package]]\nversion = 'OWN'\nsource = { editable = '.' }\n[[package]]\nversion = 'OTHER'\n";
+    let manifest = r#"{"version": "OWN", "dependencies": {"a": "OTHER"}}"#;
+    for (file, text) in [("package-lock.json", npm), ("uv.lock", uv), ("package.json", manifest)] {
+        let repo = Repo::copy_of("calc");
+        let versions =
+            |own, other| repo.write(file, text.replace("OWN", own).replace("OTHER", other));
+        commit(versions("1", "1"), "lock");
+        commit(repo.edit("calc.sh", "+", "*"), "break");
+        let install = format!("scratch.install = {{ run = 'false', when = ['{file}'] }}");
+        repo.write("proofgate.toml", format!("{install}\n{NODE}"));
+        for (other, outcome, unfit) in [("1", "failed", 0), ("2", "unverified", 1)] {
+            let report = versions("2", other).json(["replay", "-n", "1"]).exits(0).value();
+            assert_eq!(each(&report, "outcome"), [outcome], "{file}: {report:#}");
+            assert_eq!(report["commits"][0]["unfit_dependencies"].as_array().unwrap().len(), unfit);
+        }
+    }
+}
