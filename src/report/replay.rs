@@ -99,12 +99,13 @@ fn lines_of(judged: &JudgedCommit) -> Page {
     if more > 0 {
         page.text(&indent).tone(Tone::Faint, format_args!("and {more} more; see --json")).end();
     }
-    if judged.outcome != CommitOutcome::Passed && !judged.unfit_dependencies.is_empty() {
+    let may_lack_some = judged.outcome == CommitOutcome::Unverified;
+    if may_lack_some && !judged.unfit_dependencies.is_empty() {
         let files = some_of(&judged.unfit_dependencies);
         page.line(format_args!("{indent}the installed dependencies do not fit its {files}"));
     }
     if let Some(failure) = &judged.failed_install
-        && judged.outcome != CommitOutcome::Passed
+        && may_lack_some
     {
         page.line(format_args!("{indent}{}", cut(failure, 200)));
     }
@@ -208,7 +209,8 @@ impl Report for ReplayReport<'_> {
         let nodes = self.commits.iter().flat_map(|commit| &commit.nodes);
         super::hook::suggest_related_tests(page, self.plan, nodes);
 
-        if passed + approval == 0 && !self.commits.is_empty() {
+        // A commit without nodes has shown a hint of its own.
+        if passed + approval == 0 && self.commits.iter().any(|it| !it.nodes.is_empty()) {
             page.hint(
                 0,
                 "see first that `proofgate run` passes, with the tests' dependencies installed",
@@ -218,9 +220,12 @@ impl Report for ReplayReport<'_> {
         if unfit > 0 {
             let commits = count(unfit, "commit");
             page.line(format_args!(
-                "dependencies: {commits} asked for others than those installed"
+                "dependencies: {commits} asked for others, and ran with those of your checkout"
             ));
-            page.hint(2, "give the plan a `[scratch] install` that works for their manifests");
+            match self.commits.iter().find_map(|it| it.failed_install.as_ref()) {
+                Some(failure) => page.hint(2, format!("see why {}", cut(failure, 200))),
+                None => page.hint(2, "give the plan a `[scratch] install` for their manifests"),
+            };
         }
     }
 }

@@ -9,7 +9,7 @@ use nix::unistd::{AccessFlags, access};
 use regex::Regex;
 
 use crate::lab::{LOAD_FROM_THE_COPY, Log};
-use crate::os::{Confinement, Servers};
+use crate::os::{self, Confinement, Servers};
 use crate::workspace::{real_home, resolve};
 
 /// The system's words for it, as Python, Node, Go, Rust, Java and the shells pass them on, and SQLite's own.
@@ -120,6 +120,12 @@ impl Refusal {
             "if old or altered code can do no harm there, allow it under `[scratch]` with";
         match self {
             Self::Write(Some(path)) => {
+                if let Some(temp) = temp_folder_above(path) {
+                    let temp = temp.display();
+                    return format!(
+                        "{temp} is closed to copies since it holds the checkout or your home folder; move that out of it"
+                    );
+                }
                 let is_home = |it: &Path| real_home().is_some_and(|home| home.starts_with(it));
                 let folder = path.parent().filter(|it| !path.is_dir() && !is_home(it));
                 let setting = toml::Value::from(from_home(folder.unwrap_or(path)));
@@ -189,6 +195,13 @@ fn is_refused(path: &Path, confinement: &Confinement) -> bool {
     let is_the_users = |place: &Path| access(place, AccessFlags::W_OK).is_ok();
     !confinement.writable.iter().any(|folder| path.starts_with(folder))
         && (is_the_users(nearest) || nearest == path && path.parent().is_some_and(is_the_users))
+}
+
+/// The nearest folder above `path`, if that is a temporary one. `writable` would open all that it holds.
+fn temp_folder_above(path: &Path) -> Option<&Path> {
+    let folder = path.ancestors().find(|it| it.is_dir())?;
+    let mut temps = os::temp_folders().into_iter().chain([std::env::temp_dir()]);
+    temps.any(|temp| temp.canonicalize().is_ok_and(|it| it == folder)).then_some(folder)
 }
 
 fn from_home(path: &Path) -> String {

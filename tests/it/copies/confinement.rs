@@ -41,6 +41,16 @@ fn a_temp_folder_that_holds_the_checkout_or_the_home_folder_is_not_opened() {
 }
 
 #[test]
+fn a_write_to_a_closed_temp_folder_is_explained() {
+    let repo = calc("", "");
+    let temp = repo.path("..").canonicalize().unwrap();
+    fix_half(&repo, &format!("mkdir {0}/shop && rmdir {0}/shop", temp.display())).commit();
+    let outcome = repo.finish(repo.command(["replay", "-n", "1"]).env("TMPDIR", &temp));
+    let outcome = outcome.exits(0).says("is closed to copies since it holds the checkout");
+    assert_eq!(outcome.stdout.matches("hint:").count(), 1, "{outcome}");
+}
+
+#[test]
 fn the_plan_can_allow_a_path_or_everything() {
     for (scratch, exit) in [("", 3), ("writable = ['~/.shop']", 0), ("writable = ['/']", 0)] {
         let repo = calc(scratch, "");
