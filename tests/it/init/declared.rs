@@ -161,3 +161,33 @@ fn a_script_that_only_filters_the_tests_is_not_left_out() {
         assert_eq!(named == ["the script `test:some`"], is_left_out, "{other}: {named:?}");
     }
 }
+
+#[test]
+fn only_tests_that_load_the_built_package_get_a_build() {
+    let scripts = json!({ "build": "tsc", "test": "node --test" });
+    let package = json!({ "main": "dist/a.js", "scripts": scripts }).to_string();
+    for (test, command) in [
+        ("import a from '..';", "npm run build && npm test"),
+        ("const a = require(\"../\");", "npm run build && npm test"),
+        ("spawn('../dist/cli.js');", "npm run build && npm test"),
+        ("path.join(__dirname, '..', 'fixtures');", "npm test"),
+    ] {
+        let nodes = found(&[("package.json", &package), ("test/a.test.js", test)]);
+        assert_eq!(nodes, format!("suite: {command}"), "{test}");
+    }
+}
+
+#[test]
+fn without_a_script_bun_runs_the_tests_if_it_does_in_ci() {
+    for (step, start) in [("bun test", "suite: bun test "), ("bun lint", "suite: bun run vitest ")]
+    {
+        let job = format!("jobs:\n  test:\n    steps:\n      - run: {step}\n");
+        let nodes = found(&[
+            ("package.json", r#"{"devDependencies": {"vitest": "3"}}"#),
+            ("bun.lock", ""),
+            ("a.test.ts", ""),
+            (".github/workflows/ci.yml", &job),
+        ]);
+        assert!(nodes.starts_with(start), "{nodes}");
+    }
+}

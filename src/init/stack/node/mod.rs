@@ -16,7 +16,7 @@ use self::runner::{NodeRunner, PACKAGED};
 pub(super) use self::script::test_script;
 use self::script::{PackageScripts, ScriptedWork, TestCommand};
 use self::workspaces::WorkspaceMembers;
-use super::{DetectedSuite, ProjectFolder, Reinstall, Stack, in_folder, strings};
+use super::{DetectedSuite, ProjectFolder, Reinstall, Stack, in_folder, strings, tasks};
 use crate::conventions::NODE_TEST;
 use crate::syntax::shell::Script;
 
@@ -147,6 +147,14 @@ pub(super) fn suites(project: &ProjectFolder) -> Vec<DetectedSuite> {
 
 /// For a package with no script that ends in a known runner.
 fn unscripted(project: &ProjectFolder, package: &Value, manager: Manager) -> Option<TestCommand> {
+    // Bun runs tests that import vitest or jest, so a dependency does not tell.
+    let scripts = tasks::all_scripts(project);
+    let mut lines = scripts.iter().flat_map(|script| script.lines());
+    if manager == Manager::Bun
+        && lines.any(|line| line.split_whitespace().take(2).eq(["bun", "test"]))
+    {
+        return started_by("bun test", project);
+    }
     let mut packaged = PACKAGED.iter().filter(|(runner, ..)| *runner != NodeRunner::Playwright);
     let start = match packaged.find(|(_, name, _)| depends_on(package, name)) {
         // The script's own tool may allow a test file that only holds data. `tests.min` still wants a test.
@@ -222,6 +230,10 @@ fn tests_need_a_build(project: &ProjectFolder, package: &Value) -> bool {
             .is_some_and(|it| it.contains("build") || it.contains("tsc"))
     };
     let Some(folder) = built_entry(project, package) else { return false };
-    let imports = [&format!("../{folder}"), "'..'", "\"..\"", "'../'", "\"../\""];
-    !builds("test") && !builds("pretest") && imports.iter().any(|it| tests_mention(project, it))
+    // A bare `'..'` is more often a step of a path than an import.
+    let of_the_package = ["from ", "require(", "import("].into_iter().flat_map(|start| {
+        ["'..'", "\"..\"", "'../'", "\"../\""].map(|name| format!("{start}{name}"))
+    });
+    let mut imports = of_the_package.chain([format!("../{folder}")]);
+    !builds("test") && !builds("pretest") && imports.any(|it| tests_mention(project, &it))
 }
