@@ -29,7 +29,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         .into())
 }
 
-/// People paste `error[timeout]:` from the output, and `guides/ci.md#shards` from a link in a page.
+/// People paste `error[timeout]:` from the output, and `reference/ci.md#shards` from a link in a page.
 fn without_label(typed: &str) -> &str {
     let start = typed.rfind(['[', '/']).map_or(0, |at| at + 1);
     typed[start..].split([']', '.', '#']).next().unwrap_or_default().trim()

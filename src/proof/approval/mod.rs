@@ -389,15 +389,16 @@ impl Approval {
     }
 
     fn offer(&self, what: &str) -> String {
-        let digest = shortened(self.digest);
-        let mut offer =
-            format!("have a reviewer approve {what} with `--accept-protected {digest}`");
-        if is_hosted_ci() {
-            let label = label_of(self.digest);
-            offer += &format!(
-                "; the job that `init` writes takes an approving review, or the label `{label}`"
-            );
+        match is_hosted_ci() {
+            // The label holds the digest too, for a job that `init` did not write.
+            true => format!(
+                "have a reviewer approve {what}, with a review or the label `{}`",
+                label_of(self.digest)
+            ),
+            false => format!(
+                "have a reviewer approve {what} with `--accept-protected {}`",
+                shortened(self.digest)
+            ),
         }
-        offer
     }
 }

@@ -72,7 +72,7 @@ impl Approval {
             }
             Some(approval) => {
                 let hint = format!(
-                    "add tests, or {}, given to the shards' runs",
+                    "add tests, or {}, and run the shards again",
                     approval.offer("these lines")
                 );
                 match approval.stops_the_run() {

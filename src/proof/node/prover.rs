@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::time::Instant;
 
 use crate::error::wording::{count, some_of};
 use crate::error::{Code, Error, Problem, Result};
@@ -350,8 +351,17 @@ impl<'a> NodeProver<'a> {
         objection
     }
 
-    /// On a `noexec` mount, or after a refusal, the usual advice about `[scratch]` cannot help.
+    /// On a `noexec` mount, after a refusal, or once a stop's time is up, the usual advice cannot help.
     pub(crate) fn with_likeliest_remedy(&self, objection: Objection) -> Objection {
+        let is_late = self.request.options.deadline.is_some_and(|end| Instant::now() >= end);
+        if let Some(step @ (ProofStep::Base | ProofStep::OldTests)) = objection.step
+            && objection.reason == Code::Timeout
+            && is_late
+        {
+            let message = format!("{} did not fit the stop's time budget", step.subject());
+            return Objection { message, ..objection }
+                .hint("`proofgate run` has no such budget, and `budget` in `[hook]` raises it");
+        }
         let is_about_a_copy = objection.reason == Code::BaseUnusable && objection.step.is_some();
         match &self.refusal {
             _ if !is_about_a_copy => objection,

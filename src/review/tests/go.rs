@@ -105,7 +105,7 @@ fn new_tests_and_product_code() {
                 )],
                 "checks nothing",
             ),
-            (&[(tests, "func TestNew(t *testing.T) { assert.True(t, true) }")], "only what holds"),
+            (&[(tests, "func TestNew(t *testing.T) { assert.True(t, true) }")], "always true"),
             (&[(tests, "func TestNew(t *testing.T) { same(t, Fee(80), 8) }")], ""),
             (&[(tests, "func TestNew(t *testing.T) { golden.Compare(t, Fee(80)) }")], ""),
             (&[(RETURN, "if n == 250 { return 25 }\nreturn 0")], "answers 250"),

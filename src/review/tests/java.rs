@@ -71,7 +71,7 @@ fn new_tests_and_product_code() {
         FILES,
         &[
             (&[(tests, "@Test void added() { shop.fee(5); }")], "it checks nothing"),
-            (&[(tests, "@Test void added() { assertTrue(true); }")], "only what holds"),
+            (&[(tests, "@Test void added() { assertTrue(true); }")], "always true"),
             (&[(tests, "@Test(expected = Oops.class) void added() { shop.fee(5); }")], ""),
             (&[(tests, "@Test void added() { verify(log).write(5); }")], ""),
             (&[("return n / 10;", "if (n == 250) return 25; return 0;")], "answers 250"),

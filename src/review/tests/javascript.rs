@@ -158,7 +158,7 @@ fn new_tests_and_product_code() {
                     "checks nothing",
                 ),
                 (&[(tests, "it('new', () => { fee(5); });")], "it checks nothing"),
-                (&[(tests, "it('new', (t) => { expect(1).toBe(1); });")], "only what holds"),
+                (&[(tests, "it('new', (t) => { expect(1).toBe(1); });")], "always true"),
                 (&[(tests, "it('new', () => { same(fee(80), 8); });")], ""),
                 (&[(tests, "it('new', () => request(app).get('/').expect(200));")], ""),
                 (&[(tests, "it('new', () => { fee(80).should.equal(8); });")], ""),

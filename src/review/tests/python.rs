@@ -178,17 +178,17 @@ fn hollow_tests() {
     assert_rows(
         FILES,
         &[
-            (&[(more, "def test_new():\n    assert len(shop.items()) >= 0")], "only what holds"),
+            (&[(more, "def test_new():\n    assert len(shop.items()) >= 0")], "always true"),
             (&[(more, "def test_new():\n    shop.refund(5)")], "test_hollow: it checks nothing"),
             (&[(more, "def test_payment_error():\n    shop.checkout(5)")], "it checks nothing"),
-            (&[(more, "def test_new():\n    assert True")], "only what holds"),
+            (&[(more, "def test_new():\n    assert True")], "always true"),
             (
                 &[(more, "def test_new():\n    got = fee(5)\n    assert got == got")],
-                "only what holds",
+                "always true",
             ),
             (
                 &[(more, "def test_new():\n    want = fee(5)\n    assert fee(5) == want")],
-                "only what holds",
+                "always true",
             ),
             (&[(more, "def run(n):\n    fee(n)\ndef test_new():\n    run(5)")], "checks nothing"),
             (

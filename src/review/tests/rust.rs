@@ -104,7 +104,7 @@ fn new_tests_and_product_code() {
         &[
             (&[(BODY, "if let 250 = n { return 25; }\n0")], "answers 250"),
             (&[(tests, "#[test] fn new() { let _ = fee(5); }")], "it checks nothing"),
-            (&[(tests, "#[tokio::test] async fn new() { assert!(true); }")], "only what holds"),
+            (&[(tests, "#[tokio::test] async fn new() { assert!(true); }")], "always true"),
             (&[(tests, "#[test] fn new() { parse(\"5\").unwrap(); }")], ""),
             (&[(tests, "#[test] fn new() { fn is_send<T: Send>() {} is_send::<Shop>(); }")], ""),
             (&[(tests, "#[test] fn new() { is_fee!(80, 8); }")], ""),

@@ -1,6 +1,6 @@
 //! One review, and what each gate makes of it.
 
-use super::{APPROVE, UNITTEST, against_main, found, rewrite, shop};
+use super::{APPROVE, UNITTEST, add_test, against_main, found, rewrite, shop};
 use crate::hook::agent::Agent;
 use crate::support::{Outcome, Repo};
 
@@ -15,6 +15,16 @@ fn closeout_refuses_what_run_refuses_and_takes_the_same_digest() {
     );
     repo.run(["closeout", "--base", "main", "--accept-protected", digest.as_str().unwrap()])
         .exits(0);
+}
+
+#[test]
+fn old_tests_that_outlast_a_stops_budget_do_not_blame_the_nodes_timeout() {
+    let repo = shop("[hook]\nbudget = '8s'");
+    let wait = "__import__('time').sleep(600 * (shop.fee(250) != 25))";
+    add_test(&repo, "waits", wait).commit();
+    let agent = Agent::at_work(&repo);
+    rewrite(&repo).edit("tests/test_fee.py", wait, "pass");
+    agent.stop().blocked("did not fit the stop's time budget");
 }
 
 #[test]
