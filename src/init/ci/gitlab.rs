@@ -145,6 +145,8 @@ if [ -n "${{PROOFGATE_READ_TOKEN:-}}" ] && [ -n "${{CI_MERGE_REQUEST_IID:-}}" ];
     token=$PROOFGATE_READ_TOKEN
 {}  ) > /tmp/proofgate/approved || echo "The approvals could not be read. Check PROOFGATE_READ_TOKEN." >&2
   approved=$(paste -sd, /tmp/proofgate/approved)
+elif [ -n "${{CI_MERGE_REQUEST_IID:-}}" ]; then
+  echo "PROOFGATE_READ_TOKEN is not set, so only the label can allow a protected change." >&2
 fi
 unset PROOFGATE_READ_TOKEN"#,
         block(&review::gitlab_approvals(), 4)

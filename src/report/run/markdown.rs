@@ -92,7 +92,10 @@ fn how_to_approve(protected: &Protected) -> String {
     let how = match protected.mode {
         ProtectedMode::Report => return format!("{why}. This run only reports it."),
         ProtectedMode::Fail if is_hosted_ci() => {
-            format!("give an approving review, or add the label `{}`", protected.label())
+            // On GitLab, neither starts a pipeline.
+            let then =
+                std::env::var_os("GITLAB_CI").map_or("", |_| ", and then run a new pipeline");
+            format!("give an approving review, or add the label `{}`{then}", protected.label())
         }
         ProtectedMode::Fail => format!("run again with `--accept-protected {}`", protected.digest),
     };

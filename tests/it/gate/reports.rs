@@ -96,7 +96,7 @@ fn junit_has_a_case_for_each_node_and_each_problem() {
 }
 
 #[test]
-fn the_summary_leads_with_what_the_change_did_to_the_tests() {
+fn the_summary_leads_with_what_needs_a_decision() {
     let keys = "tests = { compare = true }\nred = { keep = ['tests/**'], each_change = true }";
     let repo = calc(&(suite("suite", keys) + &node("wrong", "sh wrong.sh", "ls -d .")));
     repo.write("../summary.md", "An earlier step wrote this.\n")
@@ -104,24 +104,17 @@ fn the_summary_leads_with_what_the_change_did_to_the_tests() {
     fix_half(&repo).edit("tests/add.sh", "test_adds_zero", "test_renamed");
     insta::assert_snapshot!(summary(&repo), @r"
     An earlier step wrote this.
-    ## proofgate failed: 1 proved, 1 refuted, 1 error
+    ## proofgate: failed
 
-    **`suite`: 1 test fails without this change, 1 new test passes either way, 1 test was removed**
+    ### Needs approval
 
-    | | Test |
-    |---|---|
-    | fails without it | ` tests/half.sh::test_halves ` |
-    | passes either way | ` tests/add.sh::test_renamed ` |
-    | removed | ` tests/add.sh::test_adds_zero ` |
+    What follows could hide a failure. **If it is intended, run again with `--accept-protected [SHA256]`.**
 
-    ### Errors
+    - node `suite`\: the test tests/add\.sh\:\:test\_adds\_zero is gone
 
-    - `protected_change`: node `suite`\: the test tests/add\.sh\:\:test\_adds\_zero is gone
-      - Next: undo them, or a reviewer can allow exactly these changes with `--accept-protected [SHA256]`
+    ### `wrong` failed
 
-    ### `wrong` is refuted (`positive_failed`)
-
-    Why: the positive command exited 1
+    `positive_failed`: the positive command exited 1
 
     ```text
     $ sh wrong.sh 
@@ -130,12 +123,21 @@ fn the_summary_leads_with_what_the_change_did_to_the_tests() {
 
     Next: fix what the output shows
 
-    | Node | Verdict | Claim | |
-    |---|---|---|---|
-    | `suite` | ✅ proved | The tests pass | 3 passed |
-    | `wrong` | ❌ refuted | It holds |  |
+    ### Tests
 
-    Tree `[HASH]`, base `[HASH]`
+    | Test | With this change |
+    |---|---|
+    | ` tests/half.sh::test_halves ` | fails without it |
+    | ` tests/add.sh::test_renamed ` | passes either way |
+
+    | Node | Result | What it shows | Details |
+    |---|---|---|---|
+    | `suite` | ✅ passed | The tests pass | 3 passed |
+    | `wrong` | ❌ failed | It holds |  |
+
+    Compared with `[HASH]`. `proofgate explain CODE` says what a code means.
+
+    <!-- proofgate report: held -->
     ");
 }
 

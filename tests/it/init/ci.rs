@@ -240,7 +240,7 @@ fn an_image_without_git_gets_it_before_the_target_is_fetched() {
     };
     let deno = job_of(&[("deno.json", "{}"), ("a_test.ts", "")]);
     assert!(deno.starts_with("command -v git || { apt-get update"), "{deno}");
-    assert!(!job_of(&[("go.mod", "")]).contains("apt-get"));
+    assert!(!job_of(&[("go.mod", "")]).contains("command -v git"));
 }
 
 #[test]
