@@ -1,6 +1,6 @@
 //! What would have become of past commits: a line for each as it is judged, and the sums.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::IsTerminal;
 use std::time::Duration;
 
@@ -224,7 +224,14 @@ impl Report for ReplayReport<'_> {
             ));
             match self.commits.iter().find_map(|it| it.failed_install.as_ref()) {
                 Some(failure) => page.hint(2, format!("see why {}", cut(failure, 200))),
-                None => page.hint(2, "give the plan a `[scratch] install` for their manifests"),
+                None => {
+                    let files = self.commits.iter().flat_map(|it| &it.unfit_dependencies);
+                    let files = some_of(BTreeSet::from_iter(files));
+                    page.hint(
+                        2,
+                        format!("if the tests need them, cover {files} in `[scratch] install`"),
+                    )
+                }
             };
         }
     }

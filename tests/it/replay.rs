@@ -114,6 +114,7 @@ fn with_a_bump(scratch: &str) -> Repo {
 fn says_when_the_dependencies_do_not_fit() {
     let outcome = with_a_bump("").run(["replay", "-n", "1", "HEAD^"]).exits(0);
     assert!(!outcome.stdout.contains("hint: fix"), "{outcome}");
+    let outcome = outcome.says("cover requirements.txt in `[scratch] install`");
     outcome.says("do not fit its requirements.txt").says("0 failed, 1 unverified");
 }
 
