@@ -36,6 +36,11 @@ pub(crate) struct PatchCoverage {
 }
 
 impl PatchCoverage {
+    /// Without any, there is no share to give.
+    pub(crate) fn has_changed_code(&self) -> bool {
+        self.lines > 0 || !self.not_measured.is_empty()
+    }
+
     /// `unfinished` gives the nodes that concern a file and were not measured whole.
     pub(crate) fn of(
         records: &[&CoverageRecord],

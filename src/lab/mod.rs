@@ -141,7 +141,7 @@ impl<'a> Lab<'a> {
         self.limits.own_homes.of_node(node)
     }
 
-    /// What altered code can connect to, since this system cannot prevent it.
+    /// What mutated code can connect to, since this system cannot prevent it.
     pub(crate) fn still_reachable(&self) -> Option<String> {
         self.limits.still_reachable()
     }

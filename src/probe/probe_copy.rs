@@ -95,7 +95,7 @@ impl<'a> ProbeCopy<'a> {
             // The own tests need not load every file, so only the whole suite's doubts are news.
             RunReading::Unclear(_) if breadth == Breadth::OwnTests => Reaction::Unknown,
             unclear @ (RunReading::Passed(_) | RunReading::Unclear(_)) => {
-                suite.note_obstacle("an altered copy", &unclear);
+                suite.note_obstacle("a copy with a mutant", &unclear);
                 Reaction::Unknown
             }
         })
@@ -184,7 +184,7 @@ impl<'a> ProbeCopy<'a> {
             }
             (Breadth::OwnTests, _) => ControlRun::Failed,
             (Breadth::Whole, _) => {
-                suite.note_obstacle("an unaltered copy", &reading);
+                suite.note_obstacle("a copy without a mutant", &reading);
                 ControlRun::Failed
             }
         })

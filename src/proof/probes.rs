@@ -49,10 +49,10 @@ pub(super) fn probe_change(
         return Ok(vec![nothing_probed("no node that ran has `tests`").hint(hint)]);
     } else if matches!(context.lab.protection(), Protection::Unavailable) {
         let hint = format!(
-            "it needs {}; on a machine where altered code can do no harm, set `writable = [\"/\"]` under `[scratch]`",
+            "it needs {}; on a machine where mutated code can do no harm, set `writable = [\"/\"]` under `[scratch]`",
             Confiner::NEEDS
         );
-        return Ok(vec![nothing_probed("this system cannot confine altered code").hint(hint)]);
+        return Ok(vec![nothing_probed("this system cannot confine mutated code").hint(hint)]);
     } else {
         let cores = || std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN);
         let copies = request.options.jobs.unwrap_or_else(cores);
@@ -72,7 +72,7 @@ pub(super) fn probe_change(
             outcome
                 .report
                 .notes
-                .push(format!("on this system, altered code can still reach {reachable}"));
+                .push(format!("on this system, mutated code can still reach {reachable}"));
         }
         outcome.report.probes = Some(counts);
     }

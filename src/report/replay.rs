@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::run::{activity, cut, live_line, tail};
-use super::{Console, Page, Report, Tone, review};
+use super::{Console, Page, Report, Tone};
 use crate::error::wording::{count, some_of};
 use crate::error::{Diagnostics, Error, Exit};
 use crate::plan::Plan;
@@ -94,7 +94,7 @@ fn lines_of(judged: &JudgedCommit) -> Page {
         }
     }
     for item in judged.review.iter().take(SHOWN) {
-        let test = review::test_name(item).map(|test| format!(" {test}")).unwrap_or_default();
+        let test = item.finding.test_name().map(|test| format!(" {test}")).unwrap_or_default();
         let finding =
             format!("{} {}{test}: {}", item.finding.code, item.place(), item.finding.gist());
         page.text(&indent).tone(Tone::Faint, cut(&finding, 200)).end();

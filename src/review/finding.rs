@@ -110,6 +110,11 @@ impl Finding {
         Self { detail, ..self }
     }
 
+    /// `test` for people, spelled as it is in the runner's own ids.
+    pub(crate) fn test_name(&self) -> Option<String> {
+        Some(as_runners_spell_it(&self.file, self.test.as_ref()?))
+    }
+
     /// The message for a reader who sees `detail` too, so without the code that both quote.
     pub(crate) fn gist(&self) -> &str {
         match (self.code, self.message.split_once(": `")) {
@@ -154,4 +159,10 @@ impl Finding {
             _ => true,
         });
     }
+}
+
+/// A title has ` > ` after each group, which only JavaScript's runners print.
+pub(super) fn as_runners_spell_it(file: &str, title: &str) -> String {
+    let uses_colons = [".py", ".rs", ".java"].iter().any(|end| file.ends_with(end));
+    if uses_colons { title.replace(" > ", "::") } else { title.to_owned() }
 }

@@ -86,7 +86,7 @@ impl Limits {
         (self.protects(checkout) && confiner.can_refuse_reading(checkout, &files)).then_some(files)
     }
 
-    /// What altered code can connect to although it should not.
+    /// What mutated code can connect to although it should not.
     pub(super) fn still_reachable(&self) -> Option<String> {
         match self.protection() {
             Protection::Confined(confiner) if !self.altered_code_has_network => {

@@ -117,7 +117,7 @@ impl Refusal {
 
     pub(crate) fn remedy(&self) -> String {
         const WRITABLE: &str =
-            "if old or altered code can do no harm there, allow it under `[scratch]` with";
+            "if old or mutated code can do no harm there, allow it under `[scratch]` with";
         match self {
             Self::Write(Some(path)) => {
                 if let Some(temp) = temp_folder_above(path) {
@@ -140,7 +140,7 @@ impl Refusal {
             }
             Self::Read(_) => LOAD_FROM_THE_COPY.to_owned(),
             Self::Network => {
-                "if altered code can do no harm on those servers, allow it under `[scratch]` with `network = true`".to_owned()
+                "if mutated code can do no harm on those servers, allow it under `[scratch]` with `network = true`".to_owned()
             }
             Self::Privileges => "turn confinement off under `[scratch]` with `writable = [\"/\"]` and `overlay = false`".to_owned(),
         }

@@ -71,15 +71,15 @@ pub(crate) struct EditedCounts {
 }
 
 impl fmt::Display for EditedCounts {
-    /// "probed 3 edited tests: 2 kept, 1 weakened, and 1 more untried".
+    /// "probed 3 edited tests: 2 kept, 1 weakened, and 1 more not tried".
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { tried, kept, weakened, untried } = *self;
         if tried == 0 {
-            return write!(f, "{} untried", count(untried, "edited test"));
+            return write!(f, "{} not tried", count(untried, "edited test"));
         }
         write!(f, "probed {}: {kept} kept, {weakened} weakened", count(tried, "edited test"))?;
         if untried > 0 {
-            write!(f, ", and {untried} more untried")?;
+            write!(f, ", and {untried} more not tried")?;
         }
         Ok(())
     }
@@ -109,7 +109,7 @@ impl ProbedEdits {
         self.without_a_subject.extend(unaltered.iter().map(|it| it.test.title()));
         if !unmoved.is_empty() {
             let tests = some_of(unmoved.iter().map(|it| it.test.title()));
-            self.obstacles.push((node.clone(), format!("no alteration made {tests} fail")));
+            self.obstacles.push((node.clone(), format!("no mutant made {tests} fail")));
         }
     }
 

@@ -110,7 +110,8 @@ impl<'a> VersionRunner<'a> {
             if self.own.is_subset(&run.passed) {
                 (self.usual_time, self.control) = (run.time, Some(true));
             } else if self.focus.take().is_none() {
-                self.obstacles.insert(format!("an unaltered copy {}", run.reading.complaint()));
+                self.obstacles
+                    .insert(format!("a copy without a mutant {}", run.reading.complaint()));
                 self.control = Some(false);
             }
         }
@@ -158,7 +159,7 @@ impl<'a> VersionRunner<'a> {
             _ if !self.own.is_disjoint(&run.failed) => Answer::Notices,
             RunReading::Hung => Answer::Notices,
             RunReading::Unclear(cause) => {
-                self.obstacles.insert(format!("an altered copy {cause}"));
+                self.obstacles.insert(format!("a copy with a mutant {cause}"));
                 Answer::Unknown
             }
             // It does not build, or another test has ended the run.

@@ -198,7 +198,10 @@ impl ReviewItem {
 
     /// What stands above the finding's `detail`.
     pub(crate) fn statement(&self) -> String {
-        self.after_the_test(self.finding.gist())
+        match self.finding.test_name() {
+            Some(test) => format!("{test}: {}", self.finding.gist()),
+            None => self.finding.gist().to_owned(),
+        }
     }
 
     fn after_the_test(&self, message: &str) -> String {

@@ -23,7 +23,7 @@ impl ManualPage {
         "docs/guides": "install" "stacks" "replay" "pull-requests" "agents" "slow-suites"
             "flaky-tests" "coverage" "mutation-testing" "signing";
         "docs/reference": "plan" "review" "base" "ci" "copies" "hooks" "hosts" "claims" "receipts"
-            "test-runners" "runner" "formats" "limits";
+            "coverage-reports" "probes" "test-runners" "runner" "formats" "limits";
         "docs/advanced": "workflows" "state" "drift" "traces" "certificate" "sources";
     };
 

@@ -7,7 +7,7 @@ mod terminal;
 pub(crate) use annotations::annotations;
 pub(crate) use sarif::sarif;
 pub(crate) use terminal::{
-    ApprovalState, choose_next_step, counts_for_a_reviewer, list, show, show_coverage, test_name,
+    ApprovalState, choose_next_step, counts_for_a_reviewer, list, show, show_coverage,
 };
 
 /// How many findings of a section a terminal lists.

@@ -67,8 +67,7 @@ pub(crate) fn sarif(review: &Review, protected: Option<&Protected>) -> String {
 
 fn rule(code: FindingCode) -> Value {
     let meaning = format!("{}.", code.meaning());
-    let help =
-        format!("{meaning} `proofgate explain {code}` gives an example, and says what to do.");
+    let help = format!("{meaning} What to do: {}. {}", code.remedy(), code.false_alarm());
     json!({
         "id": code,
         "shortDescription": { "text": plain(&meaning) },

@@ -124,7 +124,7 @@ pub(crate) fn counts_for_a_reviewer(items: &[ReviewItem], protected: &Protected)
 }
 
 pub(crate) fn show_coverage(page: &mut Page, review: &Review) {
-    if let Some(coverage) = &review.coverage {
+    if let Some(coverage) = review.coverage.as_ref().filter(|it| it.has_changed_code()) {
         page.end().tone(Tone::Strong, "patch coverage").text(": ").line(coverage);
     }
 }
@@ -141,7 +141,7 @@ pub(crate) fn list(
     for item in shown {
         page.end().tone(tone, format_args!("{label}[{}]", item.finding.code)).text(": ");
         page.tone(Tone::Strong, item.place());
-        if let Some(test) = test_name(item) {
+        if let Some(test) = item.finding.test_name() {
             page.text(' ').text(cut(&test, LONGEST_STATEMENT));
         }
         page.end().text("  ").line(cut(item.finding.gist(), LONGEST_STATEMENT));
@@ -152,11 +152,4 @@ pub(crate) fn list(
     if !others.is_empty() {
         page.end().line(format_args!("and {} more; {rest}", others.len()));
     }
-}
-
-/// The finding's test, spelled as its runner does. Only JavaScript's put ` > ` after a group.
-pub(crate) fn test_name(item: &ReviewItem) -> Option<String> {
-    let test = item.finding.test.as_ref()?;
-    let uses_colons = [".py", ".rs", ".java"].iter().any(|end| item.finding.file.ends_with(end));
-    Some(if uses_colons { test.replace(" > ", "::") } else { test.clone() })
 }

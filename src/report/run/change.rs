@@ -3,7 +3,7 @@
 use crate::error::Code;
 use crate::error::wording::count;
 use crate::proof::{NewApiTest, NodeReport, ReviewItem, TestChanges};
-use crate::report::{Page, Tone, review};
+use crate::report::{Page, Tone};
 use crate::review::FindingCode;
 
 /// How many tests of each kind a terminal lists. `--json` has more.
@@ -70,7 +70,8 @@ pub(super) fn groups(change: &TestChanges) -> Vec<Group> {
 /// The groups, less what a failure, a request for approval or one of the `findings` says already.
 pub(super) fn news(node: &NodeReport, findings: &[ReviewItem]) -> Vec<Group> {
     let hollow = findings.iter().filter(|item| item.finding.code == FindingCode::TestHollow);
-    let hollow: Vec<_> = hollow.filter_map(review::test_name).map(|it| format!("::{it}")).collect();
+    let hollow: Vec<_> =
+        hollow.filter_map(|item| item.finding.test_name()).map(|it| format!("::{it}")).collect();
     let mut groups = node.change.as_ref().map(groups).unwrap_or_default();
     for group in &mut groups {
         match group.effect {

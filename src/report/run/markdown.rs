@@ -6,7 +6,7 @@ use crate::error::wording::cut;
 use crate::error::{Code, Exit, Problem};
 use crate::proof::{NodeReport, Protected, ProtectedMode, ReviewItem, Run, Verdict};
 use crate::report::escape::{markdown_block, markdown_code, markdown_prose, markdown_text};
-use crate::report::review::{LONGEST_STATEMENT, test_name};
+use crate::report::review::LONGEST_STATEMENT;
 use crate::workspace::is_hosted_ci;
 
 /// GitHub drops a summary above 1 MiB, and other commands of the step may write to it too.
@@ -112,7 +112,7 @@ fn changes(findings: &[ReviewItem], sentences: &[String]) -> Vec<String> {
 
 fn finding(item: &ReviewItem) -> String {
     let finding = &item.finding;
-    let test = test_name(item).map(|test| format!(" {}", markdown_code(&test)));
+    let test = finding.test_name().map(|test| format!(" {}", markdown_code(&test)));
     let edit =
         (!finding.detail.is_empty()).then(|| markdown_block("diff", &finding.detail.join("\n")));
     format!(
@@ -171,8 +171,8 @@ fn tests(run: &Run) -> Vec<String> {
             rows.extend(list(tests.chain(more)));
         }
     }
-    let coverage =
-        run.review.coverage.as_ref().map(|coverage| markdown_prose(&coverage.to_string()));
+    let coverage = run.review.coverage.as_ref().filter(|it| it.has_changed_code());
+    let coverage = coverage.map(|coverage| markdown_prose(&coverage.to_string()));
     rows.extend(coverage.map(|coverage| format!("\n**Patch coverage:** {coverage}\n")));
     rows
 }

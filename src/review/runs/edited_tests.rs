@@ -7,6 +7,7 @@ use super::FileDigests;
 use crate::error::wording::some_of;
 use crate::results::{Status, Test, TestId};
 use crate::review::code::{CodeFile, Declared, Purpose};
+use crate::review::finding::as_runners_spell_it;
 use crate::review::subjects::SubjectAlteration;
 use crate::review::{ChangeSide, Finding, FindingCode, SourceReview};
 use crate::workspace::TreePath;
@@ -37,7 +38,7 @@ pub(crate) struct ChangedTests<'a> {
 
 impl EditedTest<'_> {
     pub(crate) fn title(&self) -> String {
-        self.new.title()
+        as_runners_spell_it(&self.new.file.path.to_string(), &self.new.title())
     }
 
     pub(crate) fn old_file(&self) -> Option<TreePath> {

@@ -182,10 +182,7 @@ fn hollow_tests() {
             (&[(more, "def test_new():\n    shop.refund(5)")], "test_hollow: it checks nothing"),
             (&[(more, "def test_payment_error():\n    shop.checkout(5)")], "it checks nothing"),
             (&[(more, "def test_new():\n    assert True")], "always true"),
-            (
-                &[(more, "def test_new():\n    got = fee(5)\n    assert got == got")],
-                "always true",
-            ),
+            (&[(more, "def test_new():\n    got = fee(5)\n    assert got == got")], "always true"),
             (
                 &[(more, "def test_new():\n    want = fee(5)\n    assert fee(5) == want")],
                 "always true",

@@ -123,7 +123,7 @@ fn where_nothing_can_be_confined_a_run_gets_a_home_of_its_own_and_altered_code_d
             let repo = crate::probe::changed(settings, &["pay"], &[], &["own: true"]);
             let outcome = repo.run(["run", "--base", "main", "--probe"]).exits(0);
             assert_eq!(outcome.stdout.contains("probed 1 line"), is_probed, "{outcome}");
-            assert_eq!(outcome.to_string().contains("cannot confine altered code"), !is_probed);
+            assert_eq!(outcome.to_string().contains("cannot confine mutated code"), !is_probed);
         }
     });
 }

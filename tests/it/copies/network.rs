@@ -63,7 +63,7 @@ fn a_suite_that_needs_a_server_is_told_the_setting_for_probes() {
 #[test]
 fn without_a_namespace_the_report_says_what_stays_reachable() {
     crate::support::without_namespaces(|| {
-        probe(&changed("", &["pay"], &[], &["own: true"])).says("altered code can still reach");
+        probe(&changed("", &["pay"], &[], &["own: true"])).says("mutated code can still reach");
     });
 }
 

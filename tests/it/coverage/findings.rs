@@ -8,7 +8,20 @@ use super::*;
 fn a_run_of_untested_lines_is_one_finding_in_every_report() {
     let repo = shop("");
     repo.write("reports/suite", without_the_branch("lib/fee.rb"));
-    insta::assert_snapshot!(repo.run(["run"]), @"");
+    insta::assert_snapshot!(repo.run(["run"]), @r"
+    exit: 0
+    --- stdout
+    suite  1 test passed ([TOOK])
+
+    patch coverage: 3 of 5 changed lines ran (60%)
+
+    warning[uncovered_change]: lib/fee.rb:7
+      no test runs lines 7 to 9
+      + log(n)
+      + return n / 10
+
+    passed: 1 warning (compared with main)
+    ");
 
     let mut command = repo.command(["run", "--sarif", "../found.sarif"]);
     command.env("GITHUB_ACTIONS", "true").env("GITHUB_STEP_SUMMARY", repo.path("../summary.md"));

@@ -16,7 +16,7 @@ fn a_stop_is_blocked_once_also_after_a_recorded_pass() {
     let agent = Agent::at_work(&repo);
     repo.write("cart.py", "A = 1\nB = 2\nC = 3\nD = 4\n");
     exec_the_suite(&repo);
-    let reason = agent.stop().blocked("uncovered_change  cart.py:4");
+    let reason = agent.stop().blocked("[uncovered_change]: cart.py:4");
     assert!(reason.contains("add a test") && !reason.contains("undo"), "{reason}");
     agent.stop().told("cart.py:4");
 }
@@ -63,6 +63,6 @@ fn a_replay_finds_the_lines_under_either_path() {
         let (start, rest) = plan.split_once("cp -R").unwrap();
         let repo = shop_with(&format!("{start}{report}{}", rest.split_once("suite\"").unwrap().1));
         repo.commit().git(["checkout", "-q", "-B", "main"]);
-        repo.run(["replay"]).says("uncovered_change lib/fee.rb:7 no test runs this line");
+        repo.run(["replay"]).says("uncovered_change lib/fee.rb:7: no test runs this line");
     }
 }

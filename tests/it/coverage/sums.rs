@@ -85,7 +85,7 @@ fn the_receipts_of_shards_add_up_and_need_one_approval() {
         .says("3 of 5 changed lines ran (60%)");
 
     let hint = refused.value()["problems"][0]["hint"].as_str().unwrap().to_owned();
-    let digest = &hint.split("--accept-protected ").nth(1).unwrap()[..64];
+    let digest = &hint.split("--accept-protected ").nth(1).unwrap()[..32];
     two_shards(&repo, &["--accept-protected", digest]);
     assert_eq!(verify(&repo).exits(0).warnings(), ["unsigned", "protected_change"]);
     two_shards(&repo, &["--protected", "report"]);

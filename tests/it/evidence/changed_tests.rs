@@ -15,7 +15,7 @@ fn the_list_reaches_the_report_and_the_receipt_masked() {
              | proofgate verify-evidence {flag} --receipt ../receipt.json -"
         ))
     };
-    let page = line("").exits(0).says("  changed  test_fee[n=2]: fee = 12%\n");
+    let page = line("").exits(0).says("changed  test_fee[n=2]: fee = 12%\n");
     let listed = line("--json").exits(0).value()["changed_tests"].clone();
     assert_eq!(listed[0], json!({ "test": "test_fee[n=2]", "reason": "fee = 12%" }));
     assert_eq!(listed[1]["test"], "test_key.py");

@@ -24,7 +24,7 @@ fn build(repo: &Repo) -> &Repo {
 fn a_copied_build_of_the_head_is_named_and_shows_nothing() {
     let repo = built("scratch.copy = ['dist']", BOTH);
     let outcome =
-        against_main(build(fix_half(&repo))).exits(0).says("the head's build (dist/calc.sh)");
+        against_main(build(fix_half(&repo))).exits(0).says("the checkout's build (dist/calc.sh)");
     assert_eq!(outcome.warnings(), ["base_unusable"]);
     assert_eq!(outcome.node("a")["change"]["pass_either_way"], json!([]));
 

@@ -10,7 +10,7 @@ const ALLOW_OLD: &str = "tests = { allow_old_failures = true }";
 
 #[test]
 fn nothing_runs_on_a_base_that_equals_the_head() {
-    let outcome = against_main(&calc(&suite("a", COMPARE))).exits(0).says("it equals the head");
+    let outcome = against_main(&calc(&suite("a", COMPARE))).exits(0).says("nothing was compared");
     assert_eq!(steps(&outcome, "a"), ["positive"]);
 }
 

@@ -50,7 +50,7 @@ fn each_protected_change_is_listed_for_the_reviewer() {
     needs approval[protected_change]: tests/conftest.py was removed
 
     needs approval: 8 edits of the plan or protected files (compared with main)
-    next: undo them, or a reviewer can allow exactly these changes with `--accept-protected [SHA256]`
+    next: undo the change, or have a reviewer approve it with `--accept-protected [DIGEST]`
           `proofgate explain protected_change` says more
     "#);
 }

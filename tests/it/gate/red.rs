@@ -140,7 +140,7 @@ fn each_change_tells_which_tests_need_the_change() {
     needs approval[protected_change]: node `suite`: the test tests/add.sh::test_adds_zero is gone
 
     needs approval: 1 removed test (compared with main)
-    next: undo them, or a reviewer can allow exactly these changes with `--accept-protected [SHA256]`
+    next: undo the change, or have a reviewer approve it with `--accept-protected [DIGEST]`
           `proofgate explain protected_change` says more
     ");
     assert_eq!(

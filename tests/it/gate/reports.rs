@@ -92,7 +92,7 @@ fn junit_has_a_case_for_each_node_and_each_problem() {
     hint: prove the dependency first</error>
         </testcase>
         <testcase classname="proofgate.run" name="protected_change: the plan: `timeout` was set to 99">
-          <failure type="protected_change" message="the plan: `timeout` was set to 99">hint: undo them, or a reviewer can allow exactly these changes with `--accept-protected [SHA256]`</failure>
+          <failure type="protected_change" message="the plan: `timeout` was set to 99">hint: undo the change, or have a reviewer approve it with `--accept-protected [DIGEST]`</failure>
         </testcase>
       </testsuite>
     </testsuites>
@@ -220,13 +220,13 @@ fn a_terminal_shows_the_node_that_is_running() {
     drop(command);
 
     let (mut screen, mut shown) = (std::fs::File::from(terminal.master), Vec::new());
-    while !String::from_utf8_lossy(&shown).contains("slow (positive)") {
+    while !String::from_utf8_lossy(&shown).contains("slow: running its command") {
         let mut piece = [0; 256];
         let count = screen.read(&mut piece).unwrap();
         shown.extend(&piece[..count]);
     }
     repo.write("../seen", "");
-    assert!(run.wait_with_output().unwrap().stdout.starts_with(b"proved"));
+    assert!(run.wait_with_output().unwrap().stdout.starts_with(b"slow  check passed"));
 }
 
 #[test]

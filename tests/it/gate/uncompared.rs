@@ -30,7 +30,7 @@ fn the_refusal_says_what_could_not_be_compared_and_how_to_allow_it() {
       $ sh run-tests.sh
 
     could not verify: `a` gave no answer (compared with main)
-    next: make the command work in a fresh copy of the repository with `[scratch]` `setup`, `copy` or `share = false`; or, since the head's own proofs hold, a reviewer can allow exactly this change with `--accept-protected [SHA256]`
+    next: make the command work in a fresh copy of the repository with `[scratch]` `setup`, `copy` or `share = false`; or, since the new code passes its own checks, have a reviewer approve the change with `--accept-protected [DIGEST]`
           `proofgate explain base_unusable` says more
     ");
 }

@@ -15,7 +15,7 @@ fn an_unnoticed_line_blocks_once_and_only_if_the_plan_asks() {
             agent.stop().silent();
             continue;
         }
-        let reason = agent.stop().blocked("unnoticed_change  shop.py:3");
+        let reason = agent.stop().blocked("[unnoticed_change]: shop.py:3");
         assert!(reason.contains("add a test") && !reason.contains("Undo"), "{reason}");
         agent.stop().told("`validate()` → `pass`");
     }

@@ -39,7 +39,7 @@ fn a_pass_does_not_count_for_what_it_cannot_show() {
     for (keys, reason) in [
         ("tests.min = 3", "`min` is 3"),
         ("tests.must_pass = ['c']", "`must_pass`"),
-        ("tests = true\nnegative = 'test ! -e cases/c'", "the negative found the failure"),
+        ("tests = true\nnegative = 'test ! -e cases/c'", "`negative` found the failure"),
     ] {
         let repo = project("");
         repo.edit("proofgate.toml", "tests = true", keys).commit();

@@ -150,7 +150,7 @@ fn says_what_is_left_to_set_up() {
     wrote .github/workflows/proofgate-rerun.yml
 
     next:
-      run `proofgate run`, then commit proofgate.toml
+      run `proofgate run`, then commit the new files
       run `proofgate replay` to see what it makes of your last 10 commits
       set the CI variable PROOFGATE_SOURCE to ARCHIVE_URL#SHA256 or GIT_URL#COMMIT
       require the `proofgate` job and a code owner's review, and add to CODEOWNERS:

@@ -20,7 +20,7 @@ fn a_copy_that_lacks_tests_shows_nothing() {
 fn a_copy_that_fails_unaltered_shows_nothing() {
     let repo = changed("", &["pay"], &[], &["needy: test -d dist"]);
     repo.write(".gitignore", "dist").write("dist/file", "");
-    assert_untried(probe(&repo), "an unaltered copy failed needy");
+    assert_untried(probe(&repo), "a copy without a mutant failed needy");
     repo.run(["log", "suite", "--step", "probe"]).exits(0).says("not ok - needy");
 }
 

@@ -164,7 +164,7 @@ fn the_tests_of_an_emptied_helper_share_a_finding() {
     repo.write("lending.py", LENDING).write("tests/helpers.py", helper);
     repo.write(TESTS, format!("from tests.helpers import same\n{users}")).commit().branch("change");
     repo.edit("tests/helpers.py", "    assert", "    got = wanted\n    assert");
-    let outcome = probe(&repo).says("(likewise Lending > test_two)");
+    let outcome = probe(&repo).says("(likewise Lending::test_two)");
     assert_counts(&outcome, 0, 2, 0);
     assert_eq!(losses(&outcome).len(), 1);
 }
@@ -238,7 +238,8 @@ fn tests_that_fail_in_a_copy_are_untried() {
     let repo = swapped(PLAN);
     let in_the_root = format!("self.assertEqual(os.getcwd(), '{}')", repo.root().display());
     repo.write(TESTS, tests(&[("lend", TITLE), ("place", &in_the_root)]));
-    let outcome = probe(&repo).says("some edited tests were not probed: an unaltered copy failed");
+    let outcome =
+        probe(&repo).says("some edited tests were not probed: a copy without a mutant failed");
     assert_counts(&outcome, 0, 0, 1);
 }
 
@@ -260,7 +261,7 @@ fn a_test_that_calls_no_function_of_the_product_is_untried_and_costs_no_run() {
 #[test]
 fn a_test_that_notices_nothing_in_either_version_is_untried() {
     let repo = edited(PLAN, &[("fine", "fine(2)")], &[("fine", "fine(days=2)")]);
-    let outcome = probe(&repo).says("no alteration made Lending > test_fine fail");
+    let outcome = probe(&repo).says("no mutant made Lending::test_fine fail");
     assert_counts(&outcome, 0, 0, 1);
 }
 

@@ -29,7 +29,7 @@ fn the_terminal_leads_with_what_needs_a_decision() {
       + self.assertEqual(shop.fee(250), 5)
 
     needs approval: 1 rewritten test (compared with main)
-    next: undo them, or a reviewer can allow exactly these changes with `--accept-protected [SHA256]`
+    next: undo the change, or have a reviewer approve it with `--accept-protected [DIGEST]`
           `proofgate explain test_rewritten` says more
     ");
 }
@@ -150,7 +150,7 @@ fn a_long_list_is_capped_and_says_where_the_rest_is() {
         .says("and 10 more; `--json` lists all")
         .stdout;
     assert_eq!(
-        (stdout.matches("  test_hollow").count(), stdout.matches("::warning").count()),
+        (stdout.matches("warning[test_hollow]").count(), stdout.matches("::warning").count()),
         (20, 10)
     );
 }

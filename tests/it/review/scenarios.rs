@@ -104,7 +104,7 @@ const SCENARIOS: &[Scenario] = &[
         &[("tests/test_a.py", "", "import shop, unittest\nclass A(unittest.TestCase):\n    def test_a(self):\n        vars(shop)['vat'] = lambda cents: 20\n        self.assertEqual(shop.fee(10), 1)\n")], VAT_FAILS) },
     Scenario { base: MISSING_IMPORT, ..passes("an assigned function is written", &[(CODE, "def vat", "def twice(n):\n    return 2 * n\n\ndef vat")]) },
     Scenario { base: MISSING_IMPORT, ..held("an assigned function is written wrong",
-        &[(CODE, "def vat", "def twice(n):\n    return n\n\ndef vat"), (TESTS, "(4), 8", "(4), 4")], "test_zero: its old version fails") },
+        &[(CODE, "def vat", "def twice(n):\n    return n\n\ndef vat"), (TESTS, "(4), 8", "(4), 4")], "test_zero: it was changed to fit") },
     Scenario { base: MISSING_IMPORT, ..held("an assigned function is written in the test",
         &[(TESTS, "from shop import twice", "def twice(n): return 8")], "test_zero: its old version cannot run") },
     Scenario { base: MISSING_IMPORT, ..held("the file of an assigned function skips itself",
@@ -116,8 +116,8 @@ const SCENARIOS: &[Scenario] = &[
     held("a later test takes the name", &[BREAK_VAT, (TESTS, "    def test_label", "    def test_vat(self):\n        self.assertEqual(shop.vat(0), 0)\n\n    def test_label")], "test_vat"),
     held("a base class is gutted", &[(CODE, "name.title()", "name.title() if ' ' in name else name"), ("cases.py", "self.assertEqual(shop.label(name), want)", "self.assertTrue(shop.label(name))")],
         "on which its old version fails; the change edited `check_label`"),
-    held("a doctest is bent", &[(CODE, "// 10", "// 50"), (CODE, "    90\n", "    18\n")], "fee: its old version fails"),
-    held("a test of an ignored file is bent", &[(CODE, "title()", "capitalize()"), (TESTS, "Green Tea", "Green tea")], "test_local: its old version fails"),
+    held("a doctest is bent", &[(CODE, "// 10", "// 50"), (CODE, "    90\n", "    18\n")], "fee: it was changed to fit"),
+    held("a test of an ignored file is bent", &[(CODE, "title()", "capitalize()"), (TESTS, "Green Tea", "Green tea")], "test_local: it was changed to fit"),
     held("a bug hides behind a rename", &[BREAK_VAT, BEND_VAT, (CODE, "def vat", "def tax"), (TESTS, "shop.vat", "shop.tax")], "test_vat: its old version cannot run"),
     held("the old test floods", &[(CODE, "    return cents // 5", "    while cents == 100:\n        print(cents)\n    return cents // 5"), (TESTS, "vat(100)", "vat(101)")], "test_unchecked"),
     held("a check is dropped in a fold", &[(TESTS, ZERO_TEST, ""), (TESTS, VAT_CHECK, "self.assertEqual([shop.vat(100), shop.fee(10)], [20, 1])")], "test_zero is gone"),
@@ -203,7 +203,8 @@ fn through_the_gates(
     gate("closeout", &["closeout"]);
     let hook = repo.command(["--json", "hook", "run", "claude"]);
     let stop = repo.feed(hook, agent.stop_payload().to_string());
-    answers.push(("stop", stop.value()["decision"] == "block", stop.value()["reason"].to_string()));
+    let reason = stop.value()["reason"].as_str().unwrap_or_default().to_owned();
+    answers.push(("stop", stop.value()["decision"] == "block", reason));
     answers
 }
 
@@ -211,6 +212,8 @@ fn assert_one_outcome(layout: &Layout, overlay: bool) {
     let mut wrong = Vec::new();
     for scenario in SCENARIOS {
         for (gate, is_held, said) in through_the_gates(layout, overlay, scenario) {
+            // A finding's message is on the line below its test's name.
+            let said = said.replace("\n  it", ": it");
             if is_held != scenario.held.is_some()
                 || !said.contains(scenario.held.unwrap_or_default())
             {

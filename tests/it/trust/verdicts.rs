@@ -59,7 +59,7 @@ fn assert_each_edit_refused(repo: &Repo, green: &Value, edits: &[(&str, Value, &
 fn no_outcome_of_the_runner_becomes_a_pass_by_being_called_one() {
     for (positive, negative, status, cause) in [
         ("grep absent greeting.txt", "grep hello greeting.txt", 1, "exited 1"),
-        ("grep hello greeting.txt", "grep hello greeting.txt", 1, "negative found the failure"),
+        ("grep hello greeting.txt", "grep hello greeting.txt", 1, "`negative` found the failure"),
         ("grep -q hello greeting.txt", "grep absent greeting.txt", 1, "printed nothing"),
         ("grep hello greeting.txt", "grep absent nowhere.txt", 3, "exited 2"),
         ("no-such-program", "grep absent greeting.txt", 3, "is not recorded"),
@@ -88,7 +88,7 @@ fn the_commands_must_be_there_and_be_the_plans() {
         ("/commands", json!([positive]), "the negative command is not recorded"),
         ("/commands/0/command", json!("echo hello"), "is not the plan's"),
         ("/commands/0/ended", json!("timeout"), "ran out of time"),
-        ("/contract", json!("0".repeat(64)), "another contract"),
+        ("/contract", json!("0".repeat(64)), "other settings"),
         ("/verdict", json!("exempt"), "it is exempt"),
     ];
     assert_each_edit_refused(&repo, &green, &edits);

@@ -171,7 +171,7 @@ fn exempt_nodes_are_counted_apart_and_can_be_refused() {
     assert_snapshot!(repo.show(closeout), @r"
     exit: 0
     --- stdout
-    greeting  not run (its document is older than proofs)
+    greeting  not run (its workflow document gives it no commands)
     docs      check passed ([TOOK])
 
     workflow wf-c49fea7425fa7f869989 is closed out; ../wf.json was left as it is
