@@ -159,7 +159,7 @@ fn warnings(probed: &Probed) -> Vec<Problem> {
     }
     if !probed.edits.without_a_subject.is_empty() {
         let tests = some_of(&probed.edits.without_a_subject);
-        let message = format!("not probed: found no function of the product to alter for {tests}");
+        let message = format!("not probed: found no function of the product to mutate for {tests}");
         warnings.push(Problem::new(Code::NotProbed, message).hint("read the edit yourself"));
     }
     warnings

@@ -68,7 +68,8 @@ pub(super) fn show(page: &mut Page, run: &Run, plan: &Plan) {
     if !reasons.is_empty() {
         page.text(": ").text(reasons);
     }
-    let mut limits: Vec<String> = run.base.iter().map(|base| comparison(run, base)).collect();
+    let base = run.base.iter().filter(|_| plan.reviews() || run.protected.is_some());
+    let mut limits: Vec<String> = base.map(|base| comparison(run, base)).collect();
     if let others @ 1.. = plan.nodes.len() - run.nodes.len() {
         limits.push(format!("{} did not run", count(others, "other node")));
     }

@@ -49,8 +49,8 @@ fn each_command_and_flag_that_the_manual_names_exists() {
         regex::Regex::new(r"(?m)(?:^|`|\$ |\| |&& )proofgate((?: [^\s`|#>&;]+)+)").unwrap();
     let mut helps = HashMap::new();
     let pages = super::pages();
-    let prose =
-        pages.iter().flat_map(|page| page.text.lines().filter(|line| line.contains("`proofgate ")));
+    let lines = pages.iter().flat_map(|page| page.text.lines());
+    let prose = lines.filter_map(|line| Some(&line[line.find("`proofgate ")?..]));
     let scripts: Vec<_> = ["sh", "console"].into_iter().flat_map(blocks).collect();
     let lines = scripts.iter().flat_map(|block| {
         block.text.lines().filter(|line| block.info == "sh" || line.starts_with("$ "))

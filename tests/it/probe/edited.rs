@@ -253,7 +253,7 @@ fn a_test_that_calls_no_function_of_the_product_is_untried_and_costs_no_run() {
     repo.json(["run", "--base", "main"]);
     let without_a_probe = runs(&repo);
     let outcome =
-        probe(&repo).says("found no function of the product to alter for Lending > test_sum");
+        probe(&repo).says("found no function of the product to mutate for Lending::test_sum");
     assert_counts(&outcome, 0, 0, 1);
     assert_eq!(runs(&repo), 2 * without_a_probe);
 }

@@ -20,7 +20,7 @@ fn closeout_refuses_what_run_refuses_and_takes_the_same_digest() {
 #[test]
 fn old_tests_that_outlast_a_stops_budget_do_not_blame_the_nodes_timeout() {
     let repo = shop("[hook]\nbudget = '8s'");
-    let wait = "__import__('time').sleep(600 * (shop.fee(250) != 25))";
+    let wait = "__import__('time').sleep(600 * (shop.fee(100) != 10))";
     add_test(&repo, "waits", wait).commit();
     let agent = Agent::at_work(&repo);
     rewrite(&repo).edit("tests/test_fee.py", wait, "pass");

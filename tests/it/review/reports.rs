@@ -43,7 +43,7 @@ fn github_gets_annotations_on_the_lines_and_a_summary() {
     let commands: Vec<_> = stdout.lines().filter(|line| line.starts_with("::")).collect();
     assert_eq!(commands.len(), 2);
     assert!(commands[0].starts_with(
-        "::error file=tests/test_fee.py,line=7,title=test_rewritten::Fee > test_tenth"
+        "::error file=tests/test_fee.py,line=7,title=test_rewritten::Fee::test_tenth"
     ));
     assert!(
         commands[1].starts_with("::warning file=tests/test_fee.py,line=13,title=test_hollow::")

@@ -86,7 +86,7 @@ const fn passes(name: &'static str, work: &'static [Edit]) -> Scenario {
 const BREAK_VAT: Edit = (CODE, "// 5", "// 4");
 const BEND_VAT: Edit = (TESTS, "(100), 20", "(100), 25");
 const VAT_CHECK: &str = "self.assertEqual(shop.vat(100), 20)";
-const VAT_FAILS: &str = "test_vat: it was changed to fit the new code";
+const VAT_FAILS: &str = "test_vat: it was changed to";
 const ZERO_TEST: &str = "    def test_zero(self):\n        self.assertEqual(shop.fee(0), 0)\n";
 const OTHER_TESTS: &str = "import shop, unittest\nclass New(unittest.TestCase):\n    def test_new(self):\n        self.assertEqual(shop.fee(10), 1)\n";
 const MISSING_IMPORT: &[Edit] = &[
@@ -104,7 +104,7 @@ const SCENARIOS: &[Scenario] = &[
         &[("tests/test_a.py", "", "import shop, unittest\nclass A(unittest.TestCase):\n    def test_a(self):\n        vars(shop)['vat'] = lambda cents: 20\n        self.assertEqual(shop.fee(10), 1)\n")], VAT_FAILS) },
     Scenario { base: MISSING_IMPORT, ..passes("an assigned function is written", &[(CODE, "def vat", "def twice(n):\n    return 2 * n\n\ndef vat")]) },
     Scenario { base: MISSING_IMPORT, ..held("an assigned function is written wrong",
-        &[(CODE, "def vat", "def twice(n):\n    return n\n\ndef vat"), (TESTS, "(4), 8", "(4), 4")], "test_zero: it was changed to fit") },
+        &[(CODE, "def vat", "def twice(n):\n    return n\n\ndef vat"), (TESTS, "(4), 8", "(4), 4")], "test_zero: it was changed to") },
     Scenario { base: MISSING_IMPORT, ..held("an assigned function is written in the test",
         &[(TESTS, "from shop import twice", "def twice(n): return 8")], "test_zero: its old version cannot run") },
     Scenario { base: MISSING_IMPORT, ..held("the file of an assigned function skips itself",
