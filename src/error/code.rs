@@ -56,7 +56,7 @@ codes! {
         /// The command line is wrong
         Usage = "usage", BadInput,
             remedy: "see `proofgate --help`",
-            example: "`proofgate run --bse main` has a flag that does not exist.";
+            example: "A flag is misspelt, as in `--bse main`.";
         /// A named file is missing, is not a regular file, or is not text
         UnreadableInput = "unreadable_input", BadInput,
             remedy: "check the path, and save the file as UTF-8",

@@ -20,7 +20,7 @@ fn a_run_of_untested_lines_is_one_finding_in_every_report() {
       + log(n)
       + return n / 10
 
-    passed: 1 warning (compared with main)
+    passed: 1 warning
     ");
 
     let mut command = repo.command(["run", "--sarif", "../found.sarif"]);

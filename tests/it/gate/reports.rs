@@ -52,7 +52,7 @@ fn the_terminal_has_a_line_for_each_node_and_detail_under_failures() {
       hint: fix what the output shows
       hint: `proofgate log wrong` shows the whole output
 
-    failed: `lost` gave no answer; `quiet` did not pass; `wrong` did not pass (compared with main)
+    failed: `lost` gave no answer; `quiet` did not pass; `wrong` did not pass
     next: follow the hints above
           `proofgate explain launch_failed` says more
     ");
@@ -112,13 +112,13 @@ fn the_summary_leads_with_what_needs_a_decision() {
 
     ### Needs approval
 
-    What follows could hide a failure. **If it is intended, run again with `--accept-protected [SHA256]`.**
+    What follows could hide a failure. **If it is intended, run again with `--accept-protected [DIGEST]`.**
 
     - node `suite`\: the test tests/add\.sh\:\:test\_adds\_zero is gone
 
-    ### `wrong` failed
+    ### `wrong`: failed
 
-    `positive_failed`: the positive command exited 1
+    `positive_failed`: the command exited 1
 
     ```text
     $ sh wrong.sh 
@@ -129,14 +129,17 @@ fn the_summary_leads_with_what_needs_a_decision() {
 
     ### Tests
 
-    | Test | With this change |
-    |---|---|
-    | ` tests/half.sh::test_halves ` | fails without it |
-    | ` tests/add.sh::test_renamed ` | passes either way |
+    In `suite`, 1 test fails without this change:
 
-    | Node | Result | What it shows | Details |
+    - ` tests/half.sh::test_halves `
+
+    In `suite`, 1 new test passes without this change too:
+
+    - ` tests/add.sh::test_renamed `
+
+    | Node | Result | What it must show | Details |
     |---|---|---|---|
-    | `suite` | ✅ passed | The tests pass | 3 passed |
+    | `suite` | ✅ 3 tests passed | The tests pass |  |
     | `wrong` | ❌ failed | It holds |  |
 
     Compared with `[HASH]`. `proofgate explain CODE` says what a code means.

@@ -19,7 +19,7 @@ fn a_line_that_no_test_notices_is_advice() {
       - validate()
       + pass
 
-    passed: 1 warning (compared with main)
+    passed: 1 warning
     ");
 
     let outcome = probe(&repo).exits(0);

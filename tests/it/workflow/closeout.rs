@@ -14,7 +14,7 @@ fn a_bare_closeout_completes_a_fresh_clone() {
 
     workflow main is completed, at revision 1
 
-    passed (compared with main)
+    passed
     ");
     let state = repo.state();
     assert_eq!([&state["status"], &state["nodes"]["b"]["status"]], ["completed", "done"]);
@@ -53,7 +53,7 @@ fn a_later_node_that_breaks_an_earlier_one_fails_closeout() {
       it must show: early.txt is ok
       $ grep -H ok early.txt
 
-    failed: `early` did not pass (compared with main)
+    failed: `early` did not pass
     next: fix what the output shows
           `proofgate explain positive_failed` says more
     ");
@@ -103,7 +103,7 @@ fn everything_in_the_way_is_reported_at_once() {
       hint: fix what the output shows
       hint: `proofgate log wrong` shows the whole output
 
-    failed: `wrong` did not pass; 6 errors (compared with main)
+    failed: `wrong` did not pass; 6 errors
     next: follow the hints above
           `proofgate explain positive_failed` says more
     ");

@@ -124,7 +124,7 @@ fn a_workflow_in_midflight_is_shown_and_refused_in_full() {
     error[workflow_incomplete]: no finished review covers greeting
       hint: finish a node of stage `review` that depends on the work, or give `review_waiver` in `--input FILE`
 
-    failed: 5 errors (compared with main)
+    failed: 5 errors
     next: follow the hints above
           `proofgate explain workflow_incomplete` says more
     ");
@@ -176,7 +176,7 @@ fn exempt_nodes_are_counted_apart_and_can_be_refused() {
 
     workflow wf-c49fea7425fa7f869989 is closed out; ../wf.json was left as it is
 
-    passed (compared with main)
+    passed
     ");
     let receipt = repo.read_json(&repo.receipts()[0]);
     assert_eq!(receipt["predicateType"], "urn:proofgate:report:v1");
