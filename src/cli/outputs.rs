@@ -54,12 +54,13 @@ pub(super) struct CiReportArgs {
 }
 
 /// A report that was asked for: its flag, its place, and what makes its text.
-type ReportFile<'a> = (&'static str, &'a PathBuf, fn(&Run) -> String);
+type ReportFile<'a> = (&'static str, &'a PathBuf, ReportText);
+type ReportText = fn(&Run) -> String;
 
 impl CiReportArgs {
     fn files(&self) -> Vec<ReportFile<'_>> {
         let sarif = |run: &Run| review::sarif(&run.review, run.protected.as_ref());
-        let kinds: [(_, _, fn(&Run) -> String); 3] = [
+        let kinds: [(_, _, ReportText); 3] = [
             ("--junit", &self.junit, run::junit),
             ("--sarif", &self.sarif, sarif),
             ("--markdown", &self.markdown, run::markdown),

@@ -74,6 +74,17 @@ impl Role {
     }
 }
 
+/// The virtual environment or the `node_modules` that the file at `path` shows to be there.
+pub(crate) fn installed_folder(path: &str) -> Option<&str> {
+    let installed = match path.strip_suffix("/pyvenv.cfg") {
+        Some(environment) => environment,
+        None => &path[..path.find("node_modules/")? + "node_modules".len()],
+    };
+    // A test's fixture may have such a folder on purpose.
+    let parent = &installed[..installed.rfind('/').map_or(0, |slash| slash + 1)];
+    (Role::by_folders(parent) == Role::Product).then_some(installed)
+}
+
 /// True of `docs/conf.py`, and not of `src/docs/page.ts`.
 pub(crate) fn is_documentation(path: &str) -> bool {
     meaningful_folders(path, &|_| false).any(|(name, _)| name == "docs")

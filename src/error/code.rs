@@ -242,7 +242,7 @@ codes! {
         BaseUnusable = "base_unusable", Unverified,
             remedy: "make the command work in a fresh copy of the repository with `[scratch]` `setup`, `copy` or `share = false`",
             example: "The change removes a dependency that the old tests import, so they cannot run.",
-            false_alarm: "The change itself may be sound. If only the comparison is impossible, a reviewer can approve the change with the digest that the hint gives.";
+            false_alarm: "The change itself may be sound. A virtual environment or `node_modules` that git does not ignore also causes this. If only the comparison is impossible, a reviewer can approve the change with the digest that the hint gives.";
         /// A dependency is not proved, so the node did not run
         DependencyNotProved = "dependency_not_proved", NotProved,
             remedy: "prove the dependency first",

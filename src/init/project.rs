@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::conventions::Role;
+use crate::conventions::{Role, installed_folder};
 use crate::error::Result;
 use crate::read;
 use crate::syntax::document::{Document, Format};
@@ -34,15 +34,7 @@ impl ProjectFolder {
         let paths = tree.entries().iter().filter_map(|entry| entry.path.as_path().to_str());
         let has_file = |file: &str| TreePath::parse(file).is_some_and(|it| tree.get(&it).is_some());
         // Installed code is in the tree where no .gitignore says otherwise.
-        let unignored = BTreeSet::from_iter(paths.clone().filter_map(|path| {
-            let installed = match path.strip_suffix("/pyvenv.cfg") {
-                Some(environment) => environment,
-                None => &path[..path.find("node_modules/")? + "node_modules".len()],
-            };
-            // A test's fixture may have such a folder on purpose.
-            let parent = &installed[..installed.rfind('/').map_or(0, |slash| slash + 1)];
-            (Role::by_folders(parent) == Role::Product).then_some(installed)
-        }));
+        let unignored = BTreeSet::from_iter(paths.clone().filter_map(installed_folder));
         let own = paths.filter(|path| {
             Role::of(path, None, &has_file) != Role::Vendored
                 && !unignored.iter().any(|folder| Path::new(path).starts_with(folder))

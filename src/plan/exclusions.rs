@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::results::TestId;
+use crate::results::wildcard;
 use crate::workspace::Globs;
 
 /// Patterns of files, and single tests as `path::name`.
@@ -26,7 +26,7 @@ impl TryFrom<Vec<String>> for Exclusions {
                     return Err(format!("`{entry}` needs a path before its `::` and a test after"));
                 }
                 Some((path, name)) => {
-                    tests.push((vec![path.to_owned()].try_into()?, name.to_owned()));
+                    tests.push((vec![path.to_owned()].try_into()?, name.replace(" > ", "::")));
                 }
             }
         }
@@ -35,8 +35,10 @@ impl TryFrom<Vec<String>> for Exclusions {
 }
 
 impl Exclusions {
-    /// Whether an entry names `test`, which stands in `file`, as `must_pass` would name it.
-    pub(crate) fn name_the_test(&self, file: &str, test: &TestId) -> bool {
-        self.tests.iter().any(|(files, name)| files.matches(file) && test.matches(name))
+    /// Whether an entry names the test of `file` that has this `title`. It must name the test's
+    /// groups too, since another group may have a test of the same name.
+    pub(crate) fn name_the_test(&self, file: &str, title: &str) -> bool {
+        let title = title.strip_prefix(&format!("{file}::")).unwrap_or(title).replace(" > ", "::");
+        self.tests.iter().any(|(files, name)| files.matches(file) && wildcard(name, &title))
     }
 }

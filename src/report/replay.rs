@@ -198,8 +198,8 @@ impl Report for ReplayReport<'_> {
         if self.interrupt.is_some() {
             page.end().diagnostics(&self.diagnostics());
         } else if self.commits.is_empty() {
-            page.line("nothing to replay: no commit there has a parent in this clone");
-            page.hint(0, "name another range or, in a shallow clone, run `git fetch --unshallow`");
+            page.line("nothing to replay: there is no commit with a parent to compare it with");
+            page.hint(0, "make another commit, name another range or, in a shallow clone, run `git fetch --unshallow`");
             return;
         }
         let [passed, approval, failed, unverified] =

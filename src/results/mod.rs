@@ -25,7 +25,7 @@ mod tests;
 pub(crate) use cause::{failure_cause, is_about_a_pass};
 pub(crate) use compare::{Comparison, compare};
 pub(crate) use excerpt::failure_excerpt;
-pub(crate) use id::TestId;
+pub(crate) use id::{TestId, wildcard};
 pub(crate) use reader::Reader;
 pub(crate) use runner::TestRunner;
 pub(crate) use summary::{Counts, Gap, Outcome, Results, Status, Test};

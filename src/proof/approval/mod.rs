@@ -4,11 +4,13 @@ mod approved_at;
 pub(super) mod review;
 mod shards;
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::change::{Change, Concern, Replaced, protected};
 use crate::digest::Digest;
-use crate::error::wording::{capped, some_of};
+use crate::error::wording::{capped, count, some_of};
 use crate::error::{Code, Diagnostics, Problem, Result};
 use crate::process::Secrets;
 use crate::proof::context::ProofRequest;
@@ -52,12 +54,9 @@ pub(crate) struct Protected {
     /// The same for those that have it.
     #[serde(skip)]
     pub(crate) allowed: Vec<String>,
-    /// How many edits of the plan or of protected files await approval or, if nothing does, have it.
+    /// Such as "2 rewritten tests": all that awaits approval or, if nothing does, has it.
     #[serde(skip)]
-    pub(crate) edited_rules: usize,
-    /// The same for removed and skipped tests.
-    #[serde(skip)]
-    pub(crate) vanished_tests: usize,
+    pub(crate) counts: Vec<String>,
     #[serde(skip)]
     concerns: Vec<Concern>,
 }
@@ -223,7 +222,7 @@ pub(crate) fn settle(
     changes.extend(capped(described(&concerns.findings, &|_| true), MAX_LISTED, "more finding"));
     changes.extend(described(&concerns.uncompared, &|_| true));
     let accepted = approval.accepted || concerns.all().iter().all(was_seen);
-    let number = |kind: &[Concern]| kind.iter().filter(|it| accepted || !was_seen(it)).count();
+    let counts = counts(rule_changes, review, nodes, |it| accepted || allowances.of(it).is_none());
     (!changes.is_empty()).then(|| Protected {
         changes,
         digest: approval.digest,
@@ -232,10 +231,36 @@ pub(crate) fn settle(
         approved_at: allowances.commits.clone(),
         open,
         allowed,
-        edited_rules: number(&concerns.rule_changes),
-        vanished_tests: number(&concerns.vanished),
+        counts,
         concerns: concerns.all(),
     })
+}
+
+/// How many concerns there are of each kind, among those whose identity `is_wanted`.
+fn counts(
+    rule_changes: &[Concern],
+    review: &Review,
+    nodes: &[NodeReport],
+    is_wanted: impl Fn(Digest) -> bool,
+) -> Vec<String> {
+    let gated = review.items.iter().filter(|item| item.needs_approval);
+    let mut kinds: Vec<_> = gated.map(|it| (it.finding.code.noun(), it.finding.identity)).collect();
+    for (node, change) in nodes.iter().filter_map(|node| Some((node, node.change.as_ref()?))) {
+        let identity = |test, what| vanished_test(node, test, what).identity;
+        kinds.extend(change.removed.iter().map(|it| ("removed test", identity(it, "gone"))));
+        let skipped = change.newly_skipped.iter();
+        kinds.extend(skipped.map(|it| ("skipped test", identity(it, "now skipped"))));
+    }
+    let mut numbers: BTreeMap<&str, usize> = BTreeMap::new();
+    for (noun, _) in kinds.into_iter().filter(|(_, identity)| is_wanted(*identity)) {
+        *numbers.entry(noun).or_default() += 1;
+    }
+    let mut counts: Vec<_> =
+        numbers.into_iter().map(|(noun, number)| count(number, noun)).collect();
+    if let edits @ 1.. = rule_changes.iter().filter(|it| is_wanted(it.identity)).count() {
+        counts.push(format!("{} of the plan or protected files", count(edits, "edit")));
+    }
+    counts
 }
 
 fn asking_for<'a>(items: impl Iterator<Item = &'a ReviewItem>) -> String {

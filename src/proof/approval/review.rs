@@ -15,7 +15,6 @@ use crate::process::Secrets;
 use crate::proof::context::ProofRequest;
 use crate::proof::node::prover::NodeOutcome;
 use crate::proof::patch_coverage;
-use crate::results::TestId;
 use crate::review::{Finding, FindingCode, SourceReview};
 use crate::workspace::{Commit, TreePath, Workspace};
 
@@ -102,7 +101,7 @@ impl Review {
         let default = ReviewPolicy::default();
         let policy = plan.review.as_ref().unwrap_or(&default);
         let is_excluded = |Finding { file, test, .. }: &Finding| {
-            let is_named = |title| policy.exclude.name_the_test(file, &TestId::new(file, title));
+            let is_named = |title| policy.exclude.name_the_test(file, title);
             policy.exclude.files.matches(file) || test.as_deref().is_some_and(is_named)
         };
         findings.retain(|it| !policy.ignore.contains(&it.code) && !is_excluded(it));

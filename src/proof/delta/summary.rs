@@ -16,7 +16,7 @@ use crate::results::{Status, TestId};
 use crate::review::{Finding, FindingCode, RemovalCause, SourceKey, SourceReview};
 
 /// The cause that a reviewer needs first, where tests are gone.
-const FAILS_HERE: &str = "they fail on this code";
+const FAILS_HERE: &str = "they would fail on the new code";
 
 #[derive(Default)]
 pub(crate) struct Delta {
@@ -64,6 +64,14 @@ impl Delta {
             }
             let (test, id) = (&record.test, &record.test.id);
             delta.examined.extend(test.key());
+            // A row's id holds its values, so an edit of those makes the old id vanish.
+            let is_an_edited_row =
+                matches!(outcome, TestOutcome::Gone(RemovalCause::CasesDropped { .. }))
+                    && record.old == OldResult::Failed;
+            let outcome = match is_an_edited_row && holds_rewrites {
+                true => &TestOutcome::Rewritten(Rewrite::Fails),
+                false => outcome,
+            };
             let (cause, lost_id) = match outcome {
                 TestOutcome::Kept | TestOutcome::StillFails if *id != record.head_id => {
                     delta.moved.push(format!("{id} → {}", record.head_id));
@@ -98,8 +106,9 @@ impl Delta {
                 }
                 TestOutcome::Unchecked(doubt) => {
                     // Their finding is about several tests, so the policy cannot take one out later.
-                    let is_excluded = (policy.zip(test.file()))
-                        .is_some_and(|(policy, file)| policy.exclude.name_the_test(file, id));
+                    let is_excluded = (policy.zip(test.file())).is_some_and(|(policy, file)| {
+                        policy.exclude.name_the_test(file, &test.title())
+                    });
                     if !is_excluded {
                         doubts.entry(*doubt).or_default().push(record);
                     }
@@ -250,7 +259,9 @@ fn removal_cause(cause: &RemovalCause, record: &TestRecord) -> String {
 /// "the test a is gone", or "3 tests are gone (a.py was deleted): a, b, c".
 pub(crate) fn vanishing(tests: &[impl Display], what: &str, cause: Option<&str>) -> String {
     match (tests, cause) {
-        ([test], Some(FAILS_HERE)) => format!("the test {test} is {what}, and fails on this code"),
+        ([test], Some(FAILS_HERE)) => {
+            format!("the test {test} is {what}, and would fail on the new code")
+        }
         ([test], _) => format!("the test {test} is {what}"),
         (_, Some(cause)) => {
             format!("{} tests are {what} ({cause}): {}", tests.len(), some_of(tests))

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::time::Instant;
 
+use crate::conventions::installed_folder;
 use crate::error::wording::{count, some_of};
 use crate::error::{Code, Error, Problem, Result};
 use crate::lab::{
@@ -363,8 +364,15 @@ impl<'a> NodeProver<'a> {
                 .hint("`proofgate run` has no such budget, and `budget` in `[hook]` raises it");
         }
         let is_about_a_copy = objection.reason == Code::BaseUnusable && objection.step.is_some();
+        let unignored = || {
+            let mut paths = self.request.change.ok()?.paths();
+            paths.find_map(|path| installed_folder(path.as_path().to_str()?))
+        };
         match &self.refusal {
             _ if !is_about_a_copy => objection,
+            _ if let Some(folder) = unignored() => objection.hint(format!(
+                "add {folder}/ to .gitignore: it counts as part of the change, so the old code lacks it"
+            )),
             _ if self.context.lab.forbids_programs() => objection.hint(ALLOW_PROGRAMS),
             Some(refusal) => objection.hint(refusal.remedy()),
             None => objection,

@@ -6,9 +6,7 @@ mod terminal;
 
 pub(crate) use annotations::annotations;
 pub(crate) use sarif::sarif;
-pub(crate) use terminal::{
-    ApprovalState, choose_next_step, counts_for_a_reviewer, list, show, show_coverage,
-};
+pub(crate) use terminal::{ApprovalState, choose_next_step, list, show, show_coverage};
 
 /// How many findings of a section a terminal lists.
 pub(super) const LISTED: usize = 20;

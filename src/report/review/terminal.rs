@@ -1,15 +1,12 @@
 //! The review's findings and the protected changes, for a terminal.
 
-use std::collections::BTreeMap;
-
 use super::{LISTED, LONGEST_STATEMENT};
-use crate::error::wording::{count, cut};
+use crate::error::wording::cut;
 use crate::error::{Code, Diagnostics, Problem};
 use crate::proof::{
     Protected, ProtectedMode, Review, ReviewItem, is_approved, only_names_findings,
 };
 use crate::report::{Page, Tone};
-use crate::review::FindingCode;
 
 /// What has become of the changes that are for a reviewer.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -103,7 +100,7 @@ pub(crate) fn choose_next_step(
     match (&faults[..], approvals.first()) {
         ([], None) => {}
         ([], Some((code, hint))) => {
-            let finding = items.iter().find(|item| item.needs_approval);
+            let finding = items.iter().find(|item| item.awaits_approval(None));
             page.keep_for_the_end(hint, finding.map_or(code.name(), |it| it.finding.code.as_str()));
         }
         ([(code, hint), others @ ..], _) if others.iter().all(|other| other.1 == *hint) => {
@@ -111,16 +108,6 @@ pub(crate) fn choose_next_step(
         }
         ([(code, _), ..], _) => page.keep_for_the_end("follow the hints above", code.name()),
     }
-}
-
-/// "2 rewritten tests", and so on for each kind of finding that awaits approval or, if none does, has it.
-pub(crate) fn counts_for_a_reviewer(items: &[ReviewItem], protected: &Protected) -> Vec<String> {
-    let mut numbers: BTreeMap<FindingCode, usize> = BTreeMap::new();
-    let gated = items.iter().filter(|item| item.needs_approval);
-    for item in gated.filter(|item| protected.accepted || item.approved_at.is_none()) {
-        *numbers.entry(item.finding.code).or_default() += 1;
-    }
-    numbers.into_iter().map(|(code, number)| count(number, code.noun())).collect()
 }
 
 pub(crate) fn show_coverage(page: &mut Page, review: &Review) {

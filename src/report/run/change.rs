@@ -30,9 +30,11 @@ impl Group {
     /// "2 tests fail without this change".
     pub(super) fn phrase(&self) -> String {
         let (noun, one, many) = match self.effect {
-            Effect::FailsWithout => {
-                ("test", "fails without this change", "fail without this change")
-            }
+            Effect::FailsWithout => (
+                "test",
+                "fails without this change, and so tests it",
+                "fail without this change, and so test it",
+            ),
             Effect::NewApi => {
                 ("new test", "cannot run on the old code", "cannot run on the old code")
             }

@@ -27,7 +27,7 @@ pub(super) fn reasons(run: &Run) -> String {
     let errors = run.diagnostics.problems.iter().filter(|it| it.code != Code::ProtectedChange);
     parts.extend(counted(errors.count(), "error"));
 
-    let changes = changes_for_a_reviewer(run).join(", ");
+    let changes = run.protected.as_ref().map(|it| it.counts.join(", ")).unwrap_or_default();
     match ApprovalState::of(run.protected.as_ref()) {
         _ if changes.is_empty() => {}
         ApprovalState::Needed if run.only_needs_approval() => parts.push(changes),
@@ -68,7 +68,9 @@ pub(super) fn show(page: &mut Page, run: &Run, plan: &Plan) {
     if !reasons.is_empty() {
         page.text(": ").text(reasons);
     }
-    let base = run.base.iter().filter(|_| plan.reviews() || run.protected.is_some());
+    let was_compared = (plan.reviews() || run.protected.is_some())
+        && run.nodes.iter().all(|node| node.uncompared.is_none());
+    let base = run.base.iter().filter(|_| was_compared);
     let mut limits: Vec<String> = base.map(|base| comparison(run, base)).collect();
     if let others @ 1.. = plan.nodes.len() - run.nodes.len() {
         limits.push(format!("{} did not run", count(others, "other node")));
@@ -90,27 +92,11 @@ fn failure(node: &NodeReport) -> String {
     let id = &node.id;
     match (node.verdict, node.tests.map_or(0, |tests| tests.failed)) {
         (Verdict::Refuted, failed @ 1..) => format!("{} in `{id}`", count(failed, "failing test")),
+        _ if node.uncompared.is_some() => format!("`{id}` could not be compared with the old code"),
         (Verdict::Unavailable, _) => format!("`{id}` gave no answer"),
         (Verdict::Blocked, _) => format!("`{id}` did not run"),
         _ => format!("`{id}` did not pass"),
     }
-}
-
-/// "2 rewritten tests", "1 removed test" and so on.
-fn changes_for_a_reviewer(run: &Run) -> Vec<String> {
-    let Some(protected) = &run.protected else { return Vec::new() };
-    let mut changes = review::counts_for_a_reviewer(&run.review.items, protected);
-    let tests = || run.nodes.iter().filter_map(|node| node.change.as_ref());
-    let has_removed = tests().any(|it| !it.removed.is_empty());
-    let noun = match (has_removed, tests().any(|it| !it.newly_skipped.is_empty())) {
-        (true, true) => "removed or skipped test",
-        (true, false) => "removed test",
-        (false, _) => "skipped test",
-    };
-    changes.extend(counted(protected.vanished_tests, noun));
-    let edits = counted(protected.edited_rules, "edit");
-    changes.extend(edits.map(|edits| format!("{edits} of the plan or protected files")));
-    changes
 }
 
 fn comparison(run: &Run, base: &Base) -> String {

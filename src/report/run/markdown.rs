@@ -52,9 +52,10 @@ pub(crate) fn markdown(run: &Run) -> String {
         blocks.extend(run.nodes.iter().map(row));
     }
 
+    let has_a_waiver = run.nodes.iter().any(|node| node.waiver.is_some());
     let state = match run.exit() {
         _ if is_held => "held",
-        Exit::Success if items.is_empty() && protected.is_none() => "quiet",
+        Exit::Success if items.is_empty() && protected.is_none() && !has_a_waiver => "quiet",
         Exit::Success => "noted",
         _ => "failed",
     };
@@ -149,9 +150,10 @@ fn objection(node: &NodeReport) -> Option<String> {
         let said = format!("$ {}\n{}", command.command, tail(node).unwrap_or_default());
         markdown_block("text", &said) + "\n"
     });
+    let waived = if node.waiver.is_some() { " (waived)" } else { "" };
     Some(format!(
         "{}\n`{}`: {}\n\n{}Next: {}\n",
-        heading(&format!("`{}`: {}", node.id, result_of(node).1)),
+        heading(&format!("`{}`: {}{waived}", node.id, result_of(node).1)),
         objection.reason,
         markdown_prose(&objection.message),
         output.unwrap_or_default(),

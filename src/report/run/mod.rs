@@ -190,6 +190,7 @@ fn result_of(node: &NodeReport) -> (Tone, String) {
     let has_failed_tests = node.tests.is_some_and(|tests| tests.failed > 0);
     let (tone, word) = match node.verdict {
         Verdict::Proved => return (Tone::Plain, tests.unwrap_or("check passed".to_owned())),
+        _ if node.uncompared.is_some() => (Tone::Doubt, "not compared"),
         Verdict::Refuted if has_failed_tests => return (Tone::Bad, tests.unwrap_or_default()),
         Verdict::Refuted => (Tone::Bad, "failed"),
         Verdict::Inconclusive => (Tone::Doubt, "not proved"),

@@ -175,12 +175,11 @@ impl<'a> SourceReview<'a> {
             "it passes, and its old version fails, if `{name}` at {}:{line} {}{likewise}",
             file.path, alteration.breakage.effect
         );
-        let mut finding = Finding::about(test.new, FindingCode::TestWeakened, message);
+        let finding = Finding::about(test.new, FindingCode::TestWeakened, message);
         let detail = finding.clone().with_diff(file.code.text(), &altered).detail;
         // An approval is for the edit of the test, whichever alteration has shown the loss.
-        for edit in self.edits_of(test.old, test.new) {
-            finding = edit.added_to(finding, &FileDigests::new());
-        }
+        let edits = self.edits_of(test.old, test.new);
+        let finding = self.bound_to_edits(finding, test.old, &edits, &FileDigests::new());
         Finding { detail, ..finding }
     }
 }

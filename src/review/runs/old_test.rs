@@ -65,6 +65,14 @@ impl<'a> OldTest<'a> {
         }
     }
 
+    /// Its name with those of its groups, and without a row's parameters if syntax knows it.
+    pub(crate) fn title(&self) -> String {
+        match &self.source {
+            OldSource::Test(test, _) => test.title(),
+            OldSource::Doctest(_) | OldSource::Unknown => self.id.name().to_owned(),
+        }
+    }
+
     /// Of its text, if syntax knows it.
     pub(crate) fn digest(&self) -> Option<Digest> {
         match &self.source {

@@ -53,7 +53,7 @@ impl<'a> TestEdit<'a> {
     }
 
     /// Binds `finding` to this edit, and to the whole new content where its lines say too little.
-    pub(super) fn added_to(&self, finding: Finding, files: &FileDigests) -> Finding {
+    fn added_to(&self, finding: Finding, files: &FileDigests) -> Finding {
         let Some(file) = self.file else {
             let finding = finding.with_diff(self.old, self.new);
             let needs_more = moves_or_exits(self.old, self.new);
@@ -156,7 +156,7 @@ impl SourceReview<'_> {
             None => fact.to_owned(),
         };
         let finding = Finding::about(new, FindingCode::TestRewritten, message);
-        let mut finding = edits.iter().fold(finding, |finding, edit| edit.added_to(finding, files));
+        let mut finding = self.bound_to_edits(finding, old, &edits, files);
         // An edit of the whole file has these lines already.
         if first.file.is_none() {
             let mut around = other_origins(old, new);
@@ -168,6 +168,27 @@ impl SourceReview<'_> {
             }
         }
         finding
+    }
+
+    /// Binds `finding` to the `edits` of the test `old`, and to every other changed file that it may
+    /// read. A later edit of such a file could bend the test again, under the same approval.
+    pub(super) fn bound_to_edits(
+        &self,
+        mut finding: Finding,
+        old: Declared,
+        edits: &[TestEdit<'_>],
+        files: &FileDigests,
+    ) -> Finding {
+        for edit in edits {
+            finding = edit.added_to(finding, files);
+        }
+        let detail = finding.detail.clone();
+        for input in self.inputs_of(old, &old.reach(&self.catalog.helpers(ChangeSide::Base))) {
+            if !edits.iter().filter_map(|edit| edit.file).any(|file| std::ptr::eq(file, input)) {
+                finding = TestEdit::of_file(input).added_to(finding, files);
+            }
+        }
+        Finding { detail, ..finding }
     }
 
     fn rewritten_doctest(&self, test: &OldTest, old: &Doctest, fact: &str) -> Finding {

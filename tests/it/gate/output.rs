@@ -34,6 +34,15 @@ fn a_removed_test_is_named_once() {
 }
 
 #[test]
+fn an_environment_that_git_does_not_ignore_is_named_as_the_cause() {
+    let repo = shop(APPROVE);
+    repo.edit("proofgate.toml", "'python3 -m", "'. env/activate && python3 -m");
+    repo.commit().git(["branch", "-f", "main"]);
+    repo.write("env/pyvenv.cfg", "").write("env/activate", "");
+    repo.run(["run", "--base", "main"]).exits(3).says("next: add env/ to .gitignore");
+}
+
+#[test]
 fn a_ci_log_says_when_each_step_starts_and_only_v_shows_the_details() {
     let repo = shop(APPROVE);
     rewrite(&repo);

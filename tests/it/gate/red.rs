@@ -131,7 +131,7 @@ fn each_change_tells_which_tests_need_the_change() {
     --- stdout
     suite  3 tests passed ([TOOK])
 
-    suite: 1 test fails without this change
+    suite: 1 test fails without this change, and so tests it
       tests/half.sh::test_halves
 
     suite: 1 new test passes without this change too

@@ -24,12 +24,12 @@ fn the_refusal_says_what_could_not_be_compared_and_how_to_allow_it() {
     exit: 3
     --- stdout
     b  check passed ([TOOK])
-    a  no answer; 2 tests passed ([TOOK])
+    a  not compared; 2 tests passed ([TOOK])
 
     error[base_unusable]: a: the run on the base exited 1, and it gave no list of tests
       $ sh run-tests.sh
 
-    could not verify: `a` gave no answer (compared with main)
+    could not verify: `a` could not be compared with the old code
     next: make the command work in a fresh copy of the repository with `[scratch]` `setup`, `copy` or `share = false`; or, since the new code passes its own checks, have a reviewer approve the change with `--accept-protected [DIGEST]`
           `proofgate explain base_unusable` says more
     ");

@@ -60,6 +60,19 @@ fn a_later_push_needs_a_look_only_at_what_it_altered() {
 }
 
 #[test]
+fn an_approved_test_cannot_be_bent_again_through_its_data() {
+    let repo = shop(APPROVE);
+    let listed = "self.assertIn(str(shop.VAT), open('tests/allowed.txt').read().split())";
+    repo.write("shop.py", repo.read("shop.py") + "VAT = 20\n").write("tests/allowed.txt", "20\n");
+    add_test(&repo, "both", &format!("self.assertEqual(shop.fee(1000), 100); {listed}"));
+    repo.commit().git(["branch", "-f", "main"]);
+    let first = commit(rewrite(&repo).edit(TESTS, ", 100)", ", 20)"));
+    repo.edit("shop.py", "VAT = 20", "VAT = 99").write("tests/allowed.txt", "20\n99\n").commit();
+    let open = held(approved_at(&repo, &first));
+    assert!(open.len() == 1 && open[0].ends_with("test_fee.py:13"), "{open:?}");
+}
+
+#[test]
 fn several_commits_add_up_also_after_a_force_push() {
     let repo = shop(APPROVE);
     let rewritten = commit(rewrite(&repo));
@@ -146,10 +159,11 @@ fn the_approved_commit_runs_confined_whatever_its_plan_says() {
     let plan = repo.read("proofgate.toml");
     let target = repo.path("written");
     let writes = format!("try:\n    open({target:?}, 'w')\nexcept OSError:\n    pass\n");
-    rewrite(&repo).write("tests/__init__.py", writes);
+    let code = rewrite(&repo).read("shop.py");
+    repo.write("shop.py", writes + &code);
     let approved =
         commit(repo.write("proofgate.toml", format!("{plan}[scratch]\nwritable = ['/']\n")));
-    repo.write("proofgate.toml", plan).write("tests/__init__.py", "").commit();
+    repo.write("proofgate.toml", plan).write("shop.py", code).commit();
     let outcome = approved_at(&repo, &approved).exits(0);
     assert!(!target.exists() || outcome.warnings().contains(&"not_confined".to_owned()));
 }

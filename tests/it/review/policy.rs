@@ -87,11 +87,12 @@ fn a_file_that_cannot_be_read_as_code_is_named() {
 #[test]
 fn one_test_can_be_excluded() {
     for (entry, exit) in [
-        ("tests/test_fee.py::test_tenth", 0),
+        ("tests/test_fee.py::test_tenth", 1),
+        ("tests/test_fee.py::*::test_tenth", 0),
         ("tests/*.py::Fee::test_tenth", 0),
-        ("tests/test_fee.py::test_zero", 1),
+        ("tests/test_fee.py::Fee::test_zero", 1),
         ("tests/test_fee.py::tenth", 1),
-        ("tests/test_other.py::test_tenth", 1),
+        ("tests/test_other.py::Fee::test_tenth", 1),
         ("tests/test_fee.py::", 2),
     ] {
         let repo = shop(&format!("{APPROVE}\nexclude = ['{entry}']"));
@@ -102,7 +103,7 @@ fn one_test_can_be_excluded() {
 
 #[test]
 fn an_excluded_test_still_cannot_vanish() {
-    let repo = shop(&format!("{APPROVE}\nexclude = ['tests/test_fee.py::test_zero']"));
+    let repo = shop(&format!("{APPROVE}\nexclude = ['tests/test_fee.py::Fee::test_zero']"));
     repo.edit("tests/test_fee.py", "def test_zero", "def zero");
     against_main(&repo).exits(1).says("test_zero is gone");
 }

@@ -7,7 +7,7 @@ reports() {
 }
 faults=$(reports held && reports failed)
 news=$(reports held && reports failed && reports noted)
-text=${news:-$(reports quiet | head -n 1)}
+text=$(printf '%s\n' "${news:-## proofgate: passed}" | sed '2,$s/^## proofgate:/## Another shard:/')
 if [ -z "$faults" ] && [ "$RESULT" != success ]; then
   text=$(printf '## proofgate: failed\n\nThe log says why.\n\n%s' "$(reports noted | grep -v '^## proofgate')")
 fi

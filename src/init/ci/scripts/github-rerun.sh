@@ -12,4 +12,8 @@ case "$(review display_title): $(conclusion)" in
   *:\ none) api "actions/runs/$run/cancel" -X POST || true ;;
 esac
 while [ "$(conclusion)" = none ]; do sleep 5; done
+# The run of an older commit would cancel that of a later push, which reads the reviews itself.
+newest=$(api "actions/workflows/proofgate.yml/runs" -G -d event=pull_request --data-urlencode "branch=$(review head_branch)" |
+  jq -r --argjson from "$(review head_repository.id)" 'first(.workflow_runs[] | select(.head_repository.id == $from)).head_sha')
+[ "$newest" = "$(review head_sha)" ] || exit 0
 api "actions/runs/$run/rerun" -X POST

@@ -278,4 +278,8 @@ fn a_review_starts_the_check_again_where_that_could_change_it() {
     assert_eq!(github.wake("writer", "approved", Some("success")), "");
     assert_eq!(github.wake("writer", "dismissed", Some("success")), "rerun\n");
     assert_eq!(github.wake("writer", "approved", None), "cancel\nrerun\n");
+
+    let later = json!({ "id": 2, "event": "pull_request", "branch": "work", "head_sha": "pushed since", "created": github.now() });
+    github.hosted.add([OWN_RUNS, "workflow_runs"], later);
+    assert_eq!(github.wake("writer", "approved", Some("failure")), "");
 }
