@@ -10,8 +10,8 @@ use super::barrier::Barrier;
 use super::copy::BYTECODE_FOLDER;
 use super::python::{self, Uv};
 use super::{
-    BYTECODE_VARIABLE, Bytecode, CoverageOutput, Job, JobKind, Lab, Log, Quarantine, Refusal,
-    Trial, toolchains,
+    BYTECODE_VARIABLE, Bytecode, CoverageOutput, Job, JobKind, Lab, LabSetup, Log, Quarantine,
+    Refusal, Trial, toolchains,
 };
 use crate::error::{Error, Result};
 use crate::process::{Enclosure, Environment, Runner, Spec};
@@ -112,17 +112,23 @@ impl Lab<'_> {
         env
     }
 
+    fn bytecode(&self) -> &Bytecode {
+        let LabSetup { workspace, scan, store, trusts_store, .. } = self.setup;
+        self.bytecode
+            .get_or_init(|| Bytecode::choose(workspace, scan, trusts_store.then_some(store)))
+    }
+
     /// The folder in which Python keeps what it compiles for the workspace's own files.
     pub(super) fn heads_bytecode(&self) -> Option<PathBuf> {
         match self.setup.workspace.original() {
             Some(original) => Some(original.copy_folder.join(BYTECODE_FOLDER)),
-            None => self.bytecode.folder(self.temp.path()),
+            None => self.bytecode().folder(self.temp.path()),
         }
     }
 
     fn root_variables(&self, job: Job<'_>) -> Environment {
         let mut env = job.node.env.environment();
-        let bytecode = match &self.bytecode {
+        let bytecode = match self.bytecode() {
             _ if job.node.env.set.contains_key(BYTECODE_VARIABLE) => return env,
             // An isolated command cannot see the store.
             Bytecode::Kept(_) if job.is_isolated() => &Bytecode::Fresh,

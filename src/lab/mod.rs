@@ -74,7 +74,8 @@ pub(crate) struct Lab<'a> {
     pub(crate) secrets: Secrets,
     pub(crate) stored: StoredResults<'a>,
     plan_places: Vec<TreePath>,
-    bytecode: Bytecode,
+    /// Chosen when first needed, since that checks every compiled file, and some labs run nothing.
+    bytecode: OnceLock<Bytecode>,
     isolation: Isolation,
     logs: RunLogs,
     temp: TempFolder,
@@ -93,11 +94,7 @@ impl<'a> Lab<'a> {
             secrets: setup.plan.secrets(),
             stored: StoredResults::open(&setup)?,
             plan_places: setup.plan.places(setup.workspace),
-            bytecode: Bytecode::choose(
-                setup.workspace,
-                setup.scan,
-                Some(setup.store).filter(|_| setup.trusts_store),
-            ),
+            bytecode: OnceLock::new(),
             limits: Limits::new(setup.workspace, &setup.plan.scratch),
             stock: CopyStock::default(),
             can_mount: OnceLock::new(),

@@ -4,6 +4,7 @@
 //! head's and to the base's (`base_list`), `outcome` names what became of each test, and `summary`
 //! makes findings of that.
 
+mod appended;
 pub(crate) mod base_list;
 mod lists;
 mod old_files;
@@ -14,6 +15,7 @@ mod summary;
 
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
 
 use crate::error::{Code, Result};
 use crate::lab::Side;
@@ -25,7 +27,7 @@ use crate::proof::rules::red::passes_in;
 use crate::proof::rules::{is_flaky, may_have_bailed};
 use crate::proof::{Objection, ProofStep};
 use crate::results::{Results, Status, Test, TestId};
-use crate::review::{ChangeSide, FindingCode, OldTest, PassingTests};
+use crate::review::{ChangeSide, FileBytes, FindingCode, OldTest, PassingTests, Sources};
 use crate::workspace::TreePath;
 use lists::{Lists, OldRun, TestRecord};
 use old_files::{OldFiles, Part};
@@ -92,6 +94,9 @@ impl<'a> Accounting<'a> {
             known: &known,
             focus: if mends_another_file { None } else { self.focus(prover, &known) },
         };
+        if runner.focus.is_some() && self.only_gained_a_last_test(prover) {
+            return Ok(self.summed_up(prover, self.lists(&OldRun::NotNeeded).records()));
+        }
         match weigh(self.with_the_old_run(prover, &mut runner))? {
             Ok(delta) => Ok(delta),
             Err(objection) => {
@@ -100,6 +105,28 @@ impl<'a> Accounting<'a> {
                 Ok(delta)
             }
         }
+    }
+
+    /// Whether one file changed, and a focused run of its old tests would repeat the head's run of them.
+    fn only_gained_a_last_test(&self, prover: &NodeProver<'_>) -> bool {
+        let [path] = &self.files.used_paths()[..] else { return false };
+        let sources = self.syntax.sources;
+        let (FileBytes::Present(old), FileBytes::Present(new)) =
+            (sources.base_bytes(path), sources.head_bytes(path))
+        else {
+            return false;
+        };
+        let name = path.to_string();
+        let file =
+            Path::new(&name).strip_prefix(prover.node.cwd.as_str()).ok().and_then(Path::to_str);
+        name.ends_with(".py")
+            && appended::only_appends_tests(
+                &String::from_utf8_lossy(&old),
+                &String::from_utf8_lossy(&new),
+            )
+            && file.is_some_and(|file| {
+                appended::old_tests_ran_first(file, &self.base.tests, &self.head.tests)
+            })
     }
 
     fn with_the_old_run(

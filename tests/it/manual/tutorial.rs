@@ -26,7 +26,7 @@ mod live {
     }
 
     #[test]
-    #[ignore = "needs pytest: run .ci/install-runners"]
+    #[ignore = "needs .ci/install-runners"]
     fn each_step_does_what_the_tutorial_shows() {
         let repo = Repo::without_git();
         let python = project("target/runners/python/bin");

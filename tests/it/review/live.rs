@@ -137,3 +137,30 @@ languages! {
     rust: super::RUST;
     java: super::JAVA;
 }
+
+#[test]
+#[ignore = "needs .ci/install-runners"]
+fn an_appended_test_spares_the_old_tests_a_run_only_if_it_ran_last() {
+    let reversed = "def pytest_collection_modifyitems(items):\n    items.reverse()\n";
+    for (conftest, code, added, old_runs, exit) in [
+        ("", "return n // 10 if n > 0 else 0", "assert shop.fee(-50) == 0", 0, 0),
+        ("", "return 0", "shop.remember(25)", 0, 1),
+        (reversed, "return 0", "shop.remember(25)", 1, 1),
+    ] {
+        let repo = Repo::new();
+        let tests =
+            "import shop\n\ndef test_tenth():\n    assert 25 in [shop.fee(250), *shop.SEEN]\n";
+        repo.write(
+            "shop.py",
+            "SEEN = []\nremember = SEEN.append\n\ndef fee(n):\n    return n // 10\n",
+        );
+        repo.write("tests/test_shop.py", tests).write("conftest.py", conftest);
+        repo.write("pytest.ini", "[pytest]\n").write(".gitignore", "__pycache__\n");
+        proofgate(repo.commit(), &["init"]).exits(0);
+        repo.commit().branch("work").edit("shop.py", "return n // 10", code);
+        repo.write("tests/test_shop.py", format!("{tests}\ndef test_more():\n    {added}\n"));
+        let node = proofgate(&repo, &["run"]).exits(exit).node("suite");
+        let runs = node["review_commands"].as_array().map_or(0, Vec::len);
+        assert_eq!(runs.min(1), old_runs, "{conftest}{code}");
+    }
+}
