@@ -129,7 +129,7 @@ fn the_summary_leads_with_what_needs_a_decision() {
 
     ### Tests
 
-    In `suite`, 1 test fails without this change:
+    In `suite`, 1 test fails without this change, and so tests it:
 
     - ` tests/half.sh::test_halves `
 
