@@ -144,8 +144,8 @@ fn an_appended_test_spares_the_old_tests_a_run_only_if_it_ran_last() {
     let reversed = "def pytest_collection_modifyitems(items):\n    items.reverse()\n";
     for (conftest, code, added, old_runs, exit) in [
         ("", "return n // 10 if n > 0 else 0", "assert shop.fee(-50) == 0", 0, 0),
-        ("", "return 0", "shop.remember(25)", 0, 1),
-        (reversed, "return 0", "shop.remember(25)", 1, 1),
+        ("", "return 0", "assert shop.remember(25) is None", 0, 1),
+        (reversed, "return 0", "assert shop.remember(25) is None", 1, 1),
     ] {
         let repo = Repo::new();
         let tests =

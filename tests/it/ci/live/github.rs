@@ -190,7 +190,7 @@ fn a_review_approves_a_rewritten_test_until_it_is_rewritten_again() {
 
     hosted.set_divisor(50);
     let event = github.push();
-    reuses_the_base(hosted, github.check(&event).exits(1));
+    reuses_the_base(github.check(&event).exits(1));
     assert!(hosted.comment("needs approval").contains("test_rewritten"));
 
     github.review("writer", "APPROVED");
@@ -222,7 +222,7 @@ fn shards_share_the_review_and_the_comment() {
     let hosted = &github.hosted;
     github.open();
     hosted.set_divisor(50);
-    reuses_the_base(hosted, github.check(&github.push()).exits(1));
+    reuses_the_base(github.check(&github.push()).exits(1));
     assert_eq!(hosted.comment("needs approval").matches("## proofgate").count(), 1);
 
     github.review("writer", "APPROVED");

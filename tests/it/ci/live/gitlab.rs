@@ -113,7 +113,7 @@ fn an_approval_allows_a_rewritten_test_until_it_is_rewritten_again() {
     hosted.set_divisor(50);
     gitlab.push();
     [AUTHOR, REPORTER, BOT].into_iter().for_each(|user| gitlab.approve(user));
-    reuses_the_base(hosted, gitlab.check().exits(1));
+    reuses_the_base(gitlab.check().exits(1));
     assert!(hosted.comment("needs approval").contains("test_rewritten"));
 
     gitlab.approve(DEVELOPER);
@@ -142,7 +142,7 @@ fn shards_share_the_approval_until_the_target_is_switched() {
     hosted.set_divisor(50);
     gitlab.push();
     gitlab.approve(DEVELOPER);
-    reuses_the_base(hosted, gitlab.check().exits(0));
+    reuses_the_base(gitlab.check().exits(0));
     hosted.comment("passed");
 
     let body = "changed target branch from `other` to `main`";

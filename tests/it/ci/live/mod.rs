@@ -123,7 +123,7 @@ impl Hosted {
 
 /// Asserts that the job did not have to run the tests of the base.
 #[track_caller]
-fn reuses_the_base(hosted: &Hosted, outcome: Outcome) {
-    let comments = hosted.comments().concat();
-    assert!(comments.contains("base's results are stored"), "{outcome}\n{comments}");
+fn reuses_the_base(outcome: Outcome) {
+    let log = outcome.says("running its command").to_string();
+    assert!(!log.contains("running the old tests on the old code"), "{log}");
 }
