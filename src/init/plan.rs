@@ -15,7 +15,7 @@ const NODE_KEYS: &str = "
 #   positive  is the command that must succeed.
 #   focus     is that command for only some test files, which saves time.
 #   tests     reads the runner's results, compares them with those from before the change, and retries a failure.
-#   red       tries the change's tests, the files under `keep`, on the old code, and lists those that fail there.
+#   red       tries each change's tests, the files under `keep`, on the old code, and lists those that fail there.
 ";
 
 /// A node as it will be written.

@@ -53,7 +53,7 @@ findings! {
     /// A test was changed to fit the new code, on which its old version fails
     TestRewritten = "test_rewritten", noun: "rewritten test",
         example: "A change lets a price fall below zero, and edits `assert discount(10, 30) == 0` to expect -20. Every test passes, but the code no longer does what the old test asked of it.",
-        remedy: "if the old behaviour was right, restore the test and fix the code. If the new behaviour is intended, have a reviewer approve the change",
+        remedy: "if the old behaviour was right, restore the test and fix the code. If the new behaviour is intended, have a reviewer approve the change, with a review of the pull request or with the `--accept-protected DIGEST` that the run prints",
         false_alarm: "Most rewritten tests are intended, since behaviour does change. The finding only makes sure that someone sees it. It can also follow from a reshaped interface, where the old test cannot run and its edit does more than update names.";
     /// The old version of a changed test could not be run or read
     TestUnchecked = "test_unchecked", noun: "unchecked test edit",

@@ -43,6 +43,8 @@ impl Report for CloseoutReport<'_> {
 
     fn page(&self, page: &mut Page) {
         self.run.page_with(page, |page| match (self.committed, self.document) {
+            // Whoever has taken no step before has not asked for a workflow.
+            (Some(committed), None) if committed.applied.revision == 1 && !page.is_verbose() => {}
             (Some(committed), None) => show_step(page, committed, None),
             (Some(_), Some(path)) => {
                 page.text("workflow ").tone(Tone::Strong, self.workflow);

@@ -80,7 +80,8 @@ fn explain_takes_a_code_as_people_paste_it() {
 
     What to do
       If the old behaviour was right, restore the test and fix the code. If the new
-      behaviour is intended, have a reviewer approve the change.
+      behaviour is intended, have a reviewer approve the change, with a review of
+      the pull request or with the `--accept-protected DIGEST` that the run prints.
 
     When it is a false alarm
       Most rewritten tests are intended, since behaviour does change. The finding

@@ -64,7 +64,7 @@ fn writes_a_plan_at_the_top_and_says_what_comes_next() {
     #   positive  is the command that must succeed.
     #   focus     is that command for only some test files, which saves time.
     #   tests     reads the runner's results, compares them with those from before the change, and retries a failure.
-    #   red       tries the change's tests, the files under `keep`, on the old code, and lists those that fail there.
+    #   red       tries each change's tests, the files under `keep`, on the old code, and lists those that fail there.
 
     [node.suite]
     evidence = "Every test passes"

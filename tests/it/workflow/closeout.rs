@@ -12,8 +12,6 @@ fn a_bare_closeout_completes_a_fresh_clone() {
     a  check passed ([TOOK])
     b  check passed ([TOOK])
 
-    workflow main is completed, at revision 1
-
     passed
     ");
     let state = repo.state();
